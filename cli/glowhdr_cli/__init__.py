@@ -1,0 +1,1 @@
+"""The `glowhdr` command and the batch client."""

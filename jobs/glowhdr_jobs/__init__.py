@@ -1,0 +1,1 @@
+"""What gateway and worker share: settings, job table, file store and dispatch."""

@@ -1,0 +1,66 @@
+"""The options, under the same names in Python, on the command line and over HTTP."""
+
+from collections.abc import Mapping
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from glowhdr.errors import OptionError
+
+MethodName = Literal["glowgan", "inversion"]
+Response = Literal["profile", "camera"]
+FormatName = Literal["exr", "jpg", "avif", "tif", "hdr"]
+
+PRIOR_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
+
+
+class Checked(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, object]) -> Self:
+        """Validate, raising an `OptionError` that names each wrong option."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            causes = (
+                f"There is no option '{e['loc'][0]}'."
+                if e["type"] == "extra_forbidden"
+                else f"Option '{e['loc'][0]}': {e['msg']}."
+                for e in error.errors()
+            )
+            raise OptionError(" ".join(causes)) from None
+
+
+class Options(Checked):
+    """How to rebuild the highlights."""
+
+    method: MethodName = Field("glowgan", description="How the highlights are rebuilt.")
+    prior: str | None = Field(
+        None, pattern=PRIOR_NAME, description="The name of a prior; by default the method's own."
+    )
+    candidates: int = Field(
+        4, ge=1, le=8, description="How many results. The first is the most likely scene."
+    )
+    seed: int = Field(0, ge=0, lt=2**31, description="Another seed gives other free draws.")
+    response: Response = Field(
+        "profile",
+        description="The curve to undo: the file's own (profile) or a typical camera's (camera).",
+    )
+    latent_steps: int = Field(60, ge=0, le=2000, description="Inversion: steps that fit the code.")
+    tuning_steps: int = Field(
+        12, ge=0, le=1000, description="Inversion: steps that tune the weights."
+    )
+    anchor: bool = Field(
+        True, description="Inversion: hold level and colour near the guided estimate."
+    )
+
+
+class ExportOptions(Checked):
+    """How to write a candidate."""
+
+    strength: float = Field(
+        1.0, ge=0, le=2, description="Scales the rebuilt stops; 0 gives the photo as it was."
+    )
+    lossy: bool = Field(False, description="EXR: a far smaller file, by DWAA compression.")
+    location: bool = Field(False, description="Carry the photo's GPS position over.")
