@@ -1,0 +1,29 @@
+"""Where networks run, and at what precision."""
+
+import torch
+
+from glowhdr.errors import SetupError
+
+
+def pick_device(setting: str) -> torch.device:
+    """`setting` is auto, cpu, mps, cuda or cuda:N. Auto takes CUDA, then MPS, then the CPU."""
+    present = {
+        "cuda": torch.cuda.device_count() if torch.cuda.is_available() else 0,
+        "mps": int(torch.backends.mps.is_available()),
+        "cpu": 1,
+    }
+    if setting == "auto":
+        return torch.device(next(kind for kind, count in present.items() if count))
+    kind, _, index = setting.partition(":")
+    if int(index or 0) >= present.get(kind, 0):
+        raise SetupError(
+            f"The device '{setting}' is not available here. Set GLOWHDR_DEVICE to auto or cpu."
+        )
+    return torch.device(setting)
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 on the GPUs that compute in it (Ampere and later); elsewhere it is a slowdown."""
+    gains = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
+    # The cast cache doesn't survive capture in a CUDA graph.
+    return torch.autocast(device.type, torch.bfloat16, enabled=gains, cache_enabled=False)

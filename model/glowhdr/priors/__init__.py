@@ -1,0 +1,1 @@
+"""Priors as files: their format, and finding them by name. Nothing here imports torch."""
