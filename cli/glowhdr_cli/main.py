@@ -38,7 +38,7 @@ class LazyGroup(click.Group):
 
         try:
             return super().invoke(ctx)
-        except GlowHDRError as error:
+        except (GlowHDRError, OSError) as error:
             raise click.ClickException(str(error)) from error
         except ValidationError as error:
             if not error.title.endswith("Settings"):

@@ -1,0 +1,1 @@
+"""The outer structure of image files, for what the codecs don't expose."""

@@ -1,0 +1,150 @@
+"""Refuse a file quickly, and for the right cause, before its pixels are decoded."""
+
+import io
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyvips
+
+from glowhdr.containers import heif, jpeg, png
+from glowhdr.errors import DamagedFileError, TooLargeError, UnsupportedFileError
+from glowhdr.photo import codec
+from glowhdr.photo.colour_tags import ColourTags, read_colour_tags
+from glowhdr.photo.kind import Kind, already_hdr, animation, camera_raw, kind_of
+from glowhdr.settings import LibrarySettings
+
+# Real files have about ten. Each costs a pass over the picture, so thousands stall a decoder.
+_MOST_JPEG_SCANS = 100
+_RAW_PHOTOMETRICS = (32803, 34892)  # colour filter array, linear raw
+_DNG_VERSION = 50706
+
+
+@dataclass(frozen=True)
+class Header:
+    format: Kind
+    width: int  # upright
+    height: int
+    orientation: int  # Exif's 1 to 8: what is still to do after decoding
+    is_cmyk: bool
+    colour_tags: ColourTags
+    exif: bytes | None
+    xmp: bytes | None
+
+
+def read_bytes(source: Path | bytes, settings: LibrarySettings) -> bytes:
+    size = len(source) if isinstance(source, bytes) else source.stat().st_size
+    if size > settings.max_bytes:
+        raise TooLargeError(
+            f"The file has {size / 1e6:g} MB; the limit is {settings.max_bytes / 1e6:g} MB."
+        )
+    return source if isinstance(source, bytes) else source.read_bytes()
+
+
+def check_size(width: int, height: int, settings: LibrarySettings) -> None:
+    if width * height > settings.max_pixels:
+        raise TooLargeError(
+            f"The photo has {width} x {height} pixels ({width * height / 1e6:g} MP); "
+            f"the limit is {settings.max_pixels / 1e6:g} MP."
+        )
+
+
+def inspect_photo(source: Path | bytes, settings: LibrarySettings | None = None) -> Header:
+    """Raises an `InputError` for all but damage in the middle of the pixel data."""
+    settings = settings or LibrarySettings()
+    data = read_bytes(source, settings)
+    kind = kind_of(data)
+    with codec.reporting_damage(kind):
+        if kind == "TIFF":
+            _check_tiff(data, settings)
+        elif kind == "PNG":
+            check_size(int.from_bytes(data[16:20]), int.from_bytes(data[20:24]), settings)
+        image = codec.open_image(data, kind)
+        check_size(image.width, image.height, settings)
+        _check_whole_and_still(data, kind, image)
+        # HEIF's own boxes turn the picture, and its decoder obeys them; Exif only repeats them.
+        turned = kind not in ("AVIF", "HEIC") and image.get_typeof("orientation")
+        orientation = image.get("orientation") if turned else 1
+        size = (image.width, image.height)
+        width, height = size[::-1] if orientation in (5, 6, 7, 8) else size
+        return Header(
+            kind,
+            width,
+            height,
+            orientation,
+            is_cmyk=image.interpretation == "cmyk",
+            colour_tags=read_colour_tags(data, kind, image),
+            exif=data if kind == "TIFF" else codec.field(image, "exif-data"),
+            xmp=codec.field(image, "xmp-data"),
+        )
+
+
+def _check_whole_and_still(data: bytes, kind: Kind, image: pyvips.Image) -> None:
+    whole = True
+    if kind == "JPEG":
+        whole = _is_whole_jpeg(data)
+    elif kind == "PNG":
+        if int.from_bytes(png.leading_chunks(data).get(b"acTL", b"")[:4]) > 1:
+            raise animation()
+        whole = any(name == b"IEND" for name, _ in png.chunks(data))
+    elif kind == "WebP":
+        if image.get_n_pages() > 1:
+            raise animation()
+        whole = int.from_bytes(data[4:8], "little") + 8 <= len(data)
+    elif kind in ("AVIF", "HEIC"):
+        whole = any(box.name == b"mdat" and box.is_whole for box in heif.boxes(data)) and all(
+            box.is_whole for box in heif.boxes(data) if box.name == b"mdat"
+        )
+    if not whole:
+        raise codec.cut_off(kind)
+    if kind == "HEIC":
+        codec.require_heic()
+
+
+def _is_whole_jpeg(data: bytes) -> bool:
+    parsed = jpeg.parse(data)
+    if parsed.count_scans() > _MOST_JPEG_SCANS:
+        raise DamagedFileError(f"The JPEG file has over {_MOST_JPEG_SCANS} scans. Export it again.")
+    if parsed.has_end:
+        return True
+    if parsed.lacks_scans():
+        return False
+    # Only the decoder can tell whether more than the end marker is missing.
+    try:
+        codec.decode_jpeg(data, shrink=8)
+    except pyvips.Error:
+        return False
+    return True
+
+
+def _check_tiff(data: bytes, settings: LibrarySettings) -> None:
+    import tifffile
+
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+    try:
+        with tifffile.TiffFile(io.BytesIO(data)) as file:
+            first = file.pages.first
+            pages = [first, *(page.aspage() for page in (first.pages or [])[:8])]
+            is_raw = _DNG_VERSION in first.tags or any(
+                page.photometric in _RAW_PHOTOMETRICS for page in pages
+            )
+            is_float = first.sampleformat == 3 or first.photometric in (32844, 32845)  # LogLuv
+            is_plain = first.sampleformat == 1 and first.bitspersample in (1, 2, 4, 8, 16)
+            sizes = [(first.imagewidth, first.imagelength), (first.tilewidth, first.tilelength)]
+            sizes = [(int(width), int(height)) for width, height in sizes]
+            samples = int(first.samplesperpixel)
+            end = max(map(sum, zip(first.dataoffsets, first.databytecounts, strict=False)))
+    except Exception as error:  # On broken tags, tifffile raises nearly anything.
+        raise ValueError("unreadable tags") from error
+    if is_raw:
+        raise camera_raw()
+    if is_float:
+        raise already_hdr("a floating-point TIFF")
+    if not is_plain or samples > 8:
+        raise UnsupportedFileError(
+            "This TIFF's samples are of an unusual kind. Export it as RGB with 8 or 16 bits."
+        )
+    for width, height in sizes:
+        check_size(width, height, settings)
+    if end > len(data):
+        raise codec.cut_off("TIFF")
