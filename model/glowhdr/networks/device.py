@@ -1,5 +1,8 @@
 """Where networks run, and at what precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from glowhdr.errors import SetupError
@@ -27,3 +30,15 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     gains = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
     # The cast cache doesn't survive capture in a CUDA graph.
     return torch.autocast(device.type, torch.bfloat16, enabled=gains, cache_enabled=False)
+
+
+@contextmanager
+def own_stream(device: torch.device) -> Iterator[None]:
+    """CUDA graphs can't be recorded on the default stream, and should warm up on their own."""
+    if device.type != "cuda":
+        yield
+        return
+    torch.cuda.synchronize(device)
+    with torch.cuda.device(device), torch.cuda.stream(torch.cuda.Stream(device)):
+        yield
+    torch.cuda.synchronize(device)

@@ -1,0 +1,1 @@
+"""Inversion by optimisation: make an unguided prior draw the photo, and read off its highlights."""
