@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-router = APIRouter(tags=["results"])
+router = APIRouter(tags=["Results"])
 
 MEDIA_TYPE = "application/octet-stream"
 PACKING_VERSION = 1

@@ -1,6 +1,7 @@
 /** Starts the page. Each module that is imported here attaches itself to its part of it. */
 
 import "./jobs/intake.js";
+import "./jobs/live.js";
 import "./jobs/rail.js";
 import "./panel/candidates.js";
 import "./panel/controls.js";

@@ -12,6 +12,7 @@
  * @property {{index: number, peak_stops: number, urls: Record<string, string>}[]} candidates
  * @property {{url: string, sha256: string} | null} mask
  * @property {{detail: string} | null} error
+ * @property {string} created_at
  * @property {string | null} expires_at
  *
  * @typedef {object} Schema One option, in JSON Schema.
@@ -40,6 +41,8 @@
  * @typedef {{x: number, y: number}} Point
  * @typedef {Point & {width: number, height: number}} Box
  *
+ * @typedef {"cancel" | "retry" | "dismiss" | "remove"} Action
+ *
  * @typedef {object} Entry One photo in the list.
  * @property {string} key
  * @property {string} name
@@ -57,7 +60,6 @@
  * @property {string} key "JOB.INDEX", as the archive call names it.
  * @property {Job} job
  * @property {number} index
- * @property {number} peak_stops
  * @property {Record<string, string>} urls
  *
  * @typedef {object} Layer Codes of the photo, or of what a candidate changes.

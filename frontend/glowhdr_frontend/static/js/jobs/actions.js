@@ -7,7 +7,7 @@ import { follow } from "./follow.js";
 import { add, forget, isActive, jobOf, jobsOf, learn, update } from "./shelf.js";
 import { sendWaiting, stopUpload } from "./uploads.js";
 
-/** @import {Entry, Job, Options} from "../types.js" */
+/** @import {Action, Entry, Job, Options} from "../types.js" */
 
 const confirmation = dialog("confirm");
 
@@ -77,13 +77,18 @@ export async function runAgain(source, options) {
   return entry;
 }
 
-/** @type {Record<"cancel" | "retry" | "remove", {label: string, icon: string, run: (entry: Entry) => Promise<void>}>} */
+/** @type {Record<Action, {label: string, icon: string, run: (entry: Entry) => Promise<void>}>} */
 export const ACTIONS = {
   cancel: { label: "Cancel", icon: "close", run: cancel },
   retry: {
     label: "Try again",
     icon: "retry",
     run: (entry) => retry(entry).catch(complain("It was not tried again.")),
+  },
+  dismiss: {
+    label: "Remove from the list",
+    icon: "close",
+    run: (entry) => ACTIONS.remove.run(entry),
   },
   remove: {
     label: "Delete",
@@ -94,7 +99,7 @@ export const ACTIONS = {
 
 /**
  * Makes a button do an action, and not do it twice for a double click.
- * @param {HTMLButtonElement} button @param {keyof typeof ACTIONS} name @param {Entry} entry
+ * @param {HTMLButtonElement} button @param {Action} name @param {Entry} entry
  */
 export function bind(button, name, entry) {
   let busy = false;

@@ -44,7 +44,7 @@ async function poll(signal) {
     const active = allIds()
       .flatMap((id) => jobs.get(id) ?? [])
       .filter(isActive)
-      .reverse();
+      .sort((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at));
     const waiting = active.filter((job) => job.status === "queued");
     if (!waiting.length) server.set({ unstaffed: false });
     if (unknown.length) {
@@ -80,7 +80,7 @@ export async function follow() {
 export async function recheck(ids) {
   const known = ids.filter((id) => jobs.has(id));
   // If this fails, what is known stands, and the banner says that the server is away.
-  if (known.length) await fetchJobs(known, {}).catch(() => {});
+  while (known.length) await fetchJobs(known.splice(0, IDS_A_CALL), {}).catch(() => {});
 }
 
 server.watch(["offer"], follow);

@@ -51,7 +51,7 @@ async function attempt(entry, file) {
     } else if (retryAfter || status === 401) {
       update(entry, { phase: "waiting", trouble: reason(error) });
       // It keeps its place meanwhile, so that the others don't run into the same limit.
-      await pause(retryAfter);
+      await pause(Math.min(retryAfter, 60));
     } else {
       const refused = status >= 400 && status < 500;
       update(entry, { phase: refused ? "refused" : "unsent", trouble: reason(error) });
@@ -64,7 +64,7 @@ async function attempt(entry, file) {
 export function sendWaiting() {
   const { offer, reachable, wantsKey } = server.now;
   if (!offer || !reachable || wantsKey) return;
-  for (const entry of entries.toReversed()) {
+  for (const entry of entries) {
     if (running.size >= AT_ONCE) return;
     if (entry.phase === "waiting" && entry.file && !running.has(entry)) attempt(entry, entry.file);
   }

@@ -4,7 +4,7 @@ import { server } from "../api.js";
 import { percent } from "../numbers.js";
 import { jobOf } from "./shelf.js";
 
-/** @import {Entry, Job} from "../types.js" */
+/** @import {Action, Entry, Job} from "../types.js" */
 
 /**
  * @typedef {object} Account
@@ -12,7 +12,7 @@ import { jobOf } from "./shelf.js";
  * @property {string} title
  * @property {string} [detail]
  * @property {number} [progress]
- * @property {("cancel" | "retry" | "remove")[]} actions
+ * @property {Action[]} actions
  */
 
 /** @type {(title: string, progress: number, detail?: string) => Account} */
@@ -25,10 +25,10 @@ const busy = (title, progress, detail) => ({
 });
 
 /** @type {(title: string, detail?: string) => Account} */
-const failed = (title, detail) => ({ tone: "bad", title, detail, actions: ["retry", "remove"] });
+const failed = (title, detail) => ({ tone: "bad", title, detail, actions: ["retry", "dismiss"] });
 
 /** @type {Account} */
-const CANCELED = { tone: "ended", title: "Canceled", actions: ["retry", "remove"] };
+const CANCELED = { tone: "ended", title: "Canceled", actions: ["retry", "dismiss"] };
 
 /** @param {Job} job @returns {Account} */
 function describeJob(job) {
@@ -36,7 +36,7 @@ function describeJob(job) {
     case "queued":
       return server.now.unstaffed ? busy("Waiting for a worker", 0) : busy("In the queue", 0);
     case "running":
-      return busy(`Rebuilding… ${percent(job.progress)}`, job.progress);
+      return busy(`Rebuilding ${percent(job.progress)}`, job.progress);
     case "failed":
       return failed("It failed", job.error?.detail);
     case "canceled":
@@ -69,20 +69,20 @@ export function describe(entry) {
         entry.trouble && `${entry.trouble} The page tries again by itself.`,
       );
     case "uploading":
-      return busy(`Uploading… ${percent(entry.sent)}`, entry.sent);
+      return busy(`Uploading ${percent(entry.sent)}`, entry.sent);
     case "stopped":
       return CANCELED;
     case "unsent":
       return failed("Upload failed", entry.trouble);
     case "refused":
-      return { tone: "bad", title: "File refused", detail: entry.trouble, actions: ["remove"] };
+      return { tone: "bad", title: "File refused", detail: entry.trouble, actions: ["dismiss"] };
     case "gone":
       return {
         tone: "ended",
         title: "Expired or deleted",
         detail:
           "The server keeps results for a limited time, and no longer has this one. Add the photo again to get it back.",
-        actions: ["remove"],
+        actions: ["dismiss"],
       };
     case "sent":
       return job ? describeJob(job) : { tone: "ended", title: "Loading…", actions: [] };

@@ -7,9 +7,9 @@ import { candidatesOf, chosen, isActive, jobOf, jobsOf, onChange, update } from 
 import { isUntouched } from "../jobs/words.js";
 import { complain, tell } from "../messages.js";
 import { clamp, percent, signed } from "../numbers.js";
-import { indexAt, valueAt } from "../viewer/layers.js";
+import { indexAt, peakOf, valueAt } from "../viewer/layers.js";
 import { saveMasks } from "../viewer/mask.js";
-import { openingView } from "../viewer/opening.js";
+import { thumbnailView } from "../viewer/opening.js";
 import { view } from "../viewer/view.js";
 
 /** @import {Candidate, Entry, Patch} from "../types.js" */
@@ -28,37 +28,30 @@ const SRGB = Uint8ClampedArray.from({ length: LEVELS + 1 }, (_, level) => {
 });
 
 const more = find("more", HTMLButtonElement);
-/** @type {Map<string, {input: HTMLInputElement, canvas: HTMLCanvasElement, drawn: boolean}>} */
+/** @type {Map<string, {input: HTMLInputElement, canvas: HTMLCanvasElement, peak: HTMLElement}>} */
 const tiles = new Map();
-/** @type {number | undefined} */
-let thumbnailEv;
+/** @type {ReturnType<typeof thumbnailView> | undefined} */
+let framing;
 /** The further draw that is under way. */
 let drawing = "";
 
-/** @param {HTMLCanvasElement} canvas @param {Patch} patch @param {number} ev */
-function drawThumbnail(canvas, patch, ev) {
-  const { photo } = patch;
-  const factor = Math.min(WIDTH / photo.width, HEIGHT / photo.height);
-  const [width, height] = [photo.width, photo.height].map((side) => Math.ceil(side * factor));
-  const image = new ImageData(width, height);
-  const sums = new Float32Array(width * height * 4);
+/** @param {HTMLCanvasElement} canvas @param {Patch} patch @param {ReturnType<typeof thumbnailView>} how */
+function drawThumbnail(canvas, patch, { ev, crop }) {
+  const image = new ImageData(WIDTH, HEIGHT);
   const exposure = 2 ** ev;
-  for (const [dx, dy] of SUBSAMPLES) {
-    for (let pixel = 0; pixel < width * height; pixel++) {
-      const at = indexAt(
-        photo,
-        ((pixel % width) + dx) / width,
-        (Math.floor(pixel / width) + dy) / height,
-      );
-      for (let channel = 0; channel < 3; channel++) {
-        sums[4 * pixel + channel] += clamp(valueAt(patch, at + channel, 1) * exposure, 0, 1);
-      }
+  const [across, down] = [crop.width / WIDTH, crop.height / HEIGHT];
+  for (let pixel = 0; pixel < WIDTH * HEIGHT; pixel++) {
+    const u = crop.x + (pixel % WIDTH) * across;
+    const v = crop.y + Math.floor(pixel / WIDTH) * down;
+    const places = SUBSAMPLES.map(([x, y]) => indexAt(patch.photo, u + x * across, v + y * down));
+    for (let channel = 0; channel < 3; channel++) {
+      let sum = 0;
+      for (const at of places) sum += clamp(valueAt(patch, at + channel, 1) * exposure, 0, 1);
+      image.data[4 * pixel + channel] = SRGB[Math.round((sum * LEVELS) / places.length)];
     }
+    image.data[4 * pixel + 3] = 255;
   }
-  for (let at = 0; at < sums.length; at++) {
-    image.data[at] = at % 4 === 3 ? 255 : SRGB[Math.round((sums[at] * LEVELS) / SUBSAMPLES.length)];
-  }
-  Object.assign(canvas, { width, height });
+  Object.assign(canvas, { width: WIDTH, height: HEIGHT });
   context2d(canvas, { willReadFrequently: true }).putImageData(image, 0, 0);
 }
 
@@ -73,20 +66,19 @@ export function choose(position) {
 
 /** @param {Candidate} candidate @param {number} position @param {boolean} isOnly */
 function addTile(candidate, position, isOnly) {
-  const name = position === 0 && !isOnly ? "1 · Likeliest" : `${position + 1}`;
-  const peak = signed(candidate.peak_stops);
-  const title = `Candidate ${name}: up to ${peak} stops`;
+  const isLikeliest = position === 0 && !isOnly;
   const input = make("input", {
     type: "radio",
     name: "candidate",
-    ariaLabel: title,
+    ariaLabel: `Candidate ${position + 1}${isLikeliest ? ", the most likely scene" : ""}`,
+    title: "The figure is its brightest place, in stops over white",
     onchange: () => choose(position),
   });
   const canvas = make("canvas", { width: 1, height: 1 });
-  part("candidates").append(
-    make("label", { title }, input, canvas, make("span", {}, name), make("span", {}, `${peak} EV`)),
-  );
-  tiles.set(candidate.key, { input, canvas, drawn: false });
+  const badge = make("b", {}, `${position + 1}${isLikeliest ? " · Likeliest" : ""}`);
+  const peak = make("span");
+  part("candidates").append(make("label", {}, input, canvas, badge, peak));
+  tiles.set(candidate.key, { input, canvas, peak });
 }
 
 /** @param {Entry} entry */
@@ -98,11 +90,11 @@ function showMore(entry) {
   const failure = further.find(({ id }) => id === drawing)?.error;
   if (failure) tell(`No more candidates were drawn. ${failure.detail}`);
   const active = further.find(isActive);
+  if (drawing && !active) part("strip").scrollLeft = part("strip").scrollWidth;
   drawing = active?.id ?? "";
-  part("more-label").textContent = active
-    ? `Drawing ${percent(active.progress)} Cancel`
-    : "Draw more";
-  more.classList.toggle("busy", Boolean(active));
+  part("more-label").textContent = active ? `Drawing ${percent(active.progress)}` : "Draw more";
+  more.title = active ? "Cancel" : "Four more free draws";
+  more.querySelector("use")?.setAttribute("href", active ? "#i-close" : "#i-add");
 }
 
 function show() {
@@ -111,7 +103,7 @@ function show() {
   const all = job && !isUntouched(job) ? candidatesOf(entry) : [];
   if ([...tiles.keys()].some((key, position) => all[position]?.key !== key)) {
     tiles.clear();
-    thumbnailEv = undefined;
+    framing = undefined;
     part("candidates").replaceChildren();
   }
   all.forEach((candidate, position) => {
@@ -126,10 +118,10 @@ function drawThumbnails() {
   const { whole, changes } = view.now;
   for (const [key, tile] of tiles) {
     const change = changes.get(key);
-    if (!whole || !change || tile.drawn) continue;
-    thumbnailEv ??= openingView({ ...whole, change }).thumbnailEv;
-    drawThumbnail(tile.canvas, { ...whole, change }, thumbnailEv);
-    tile.drawn = true;
+    if (!whole || !change || tile.peak.textContent) continue;
+    framing ??= thumbnailView({ ...whole, change }, WIDTH / HEIGHT);
+    drawThumbnail(tile.canvas, { ...whole, change }, framing);
+    tile.peak.textContent = `${signed(Math.log2(peakOf(whole.photo, change)))} stops`;
   }
 }
 
@@ -147,7 +139,10 @@ more.addEventListener("click", async (event) => {
   asking = false;
 });
 
-view.watch(["entry"], show);
+view.watch(["entry"], () => {
+  drawing = "";
+  show();
+});
 // After the frame, so that the picture itself doesn't wait for its thumbnail.
 view.watch(["changes"], () => requestAnimationFrame(() => setTimeout(drawThumbnails)));
 onChange((entry) => entry === view.now.entry && show());

@@ -62,7 +62,7 @@ view.watch(["entry", "whole", "mode", "ev", "strength", "tool", "maskEdits"], ()
   controls.disabled = !whole?.change;
   for (const input of modes) input.checked = input.value === mode;
 
-  const isFixed = mode === "stops" || mode === "hdr";
+  const isFixed = mode !== "picture";
   for (const id of ["exposure", "exposure-auto", "exposure-zero"])
     part(id).toggleAttribute("disabled", isFixed);
   exposure.valueAsNumber = isFixed ? 0 : ev;

@@ -47,11 +47,13 @@ const USES = [
   },
 ];
 
+const MOST_IN_A_ZIP = 1000;
+
 const sheet = dialog("downloads");
 const everything = find("scope-all", HTMLInputElement);
 const state = part("downloads-state");
 
-const finished = () => entries.filter((entry) => chosen(entry)).reverse();
+const finished = () => entries.filter((entry) => chosen(entry));
 
 function summary() {
   if (everything.checked)
@@ -80,6 +82,7 @@ async function prepare(format) {
     await recheck(finished().flatMap((each) => each.ids));
     const ids = finished().map((each) => `${chosen(each)?.key}@${each.strength}`);
     if (!ids.length) throw new Error("The server no longer has these results.");
+    if (ids.length > MOST_IN_A_ZIP) throw new Error(`A zip holds up to ${MOST_IN_A_ZIP} photos.`);
     return address("/v1/archive", { ids: ids.join(), format, ...choices });
   }
   const url = chosen(entry)?.urls[format];
@@ -99,14 +102,14 @@ async function prepare(format) {
 async function download({ format, kind }, button) {
   if (button.ariaBusy) return;
   button.ariaBusy = "true";
-  state.className = "outcome";
+  state.classList.remove("bad");
   state.textContent = `Preparing the ${everything.checked ? "zip" : kind}…`;
   try {
     make("a", { href: await prepare(format), download: "" }).click();
     state.textContent = "Your download has started.";
   } catch (error) {
     if (isGone(error)) recheck(view.now.entry?.ids ?? []);
-    state.className = "outcome bad";
+    state.classList.add("bad");
     state.textContent = `Nothing was downloaded. ${reason(error)}`;
   }
   button.ariaBusy = null;
@@ -121,6 +124,7 @@ function openSheet(all) {
   state.textContent = "";
   showSummary();
   sheet.showModal();
+  part("uses").querySelector("button")?.focus();
 }
 
 part("uses").append(

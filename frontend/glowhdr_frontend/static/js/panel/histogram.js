@@ -70,9 +70,9 @@ const redraw = oncePerFrame(() => {
   area(counts.before, "#85858c");
 
   // What lies beyond the screen's white at this exposure is shaded.
-  if (view.now.whole && ["picture", "rebuilt"].includes(view.now.mode)) {
+  if (view.now.whole && view.now.mode === "picture") {
     const white = xOf(-view.now.ev);
-    context.fillStyle = "#0e0e0f66";
+    context.fillStyle = "#14141566";
     context.fillRect(white, 0, width, floor);
     context.fillStyle = "#ecececaa";
     context.fillRect(Math.round(white), 0, 1, floor);

@@ -1,8 +1,8 @@
 /** The areas to keep as they were: painted here, stored on the server, and honoured by downloads. */
 
-import { ask, call } from "../api.js";
+import { ask, call, isGone } from "../api.js";
 import { context2d, make } from "../dom.js";
-import { entries, jobsOf, learn } from "../jobs/shelf.js";
+import { entries, jobsOf, learn, lose } from "../jobs/shelf.js";
 import { complain } from "../messages.js";
 import { clamp } from "../numbers.js";
 import { view } from "./view.js";
@@ -69,7 +69,13 @@ export function saveMasks() {
     for (const [entry, painted] of [...unsaved]) {
       const body = painted.values.some(Boolean) ? await toPng(painted) : null;
       for (const job of entries.includes(entry) ? jobsOf(entry) : []) {
-        learn(await ask(`/v1/jobs/${job.id}/mask`, { method: body ? "PUT" : "DELETE", body }));
+        await ask(`/v1/jobs/${job.id}/mask`, { method: body ? "PUT" : "DELETE", body }).then(
+          learn,
+          (error) => {
+            if (!isGone(error)) throw error;
+            lose(job.id);
+          },
+        );
       }
       if (unsaved.get(entry) === painted) unsaved.delete(entry);
     }
@@ -136,3 +142,5 @@ export function paint(start, end, size, erase) {
   }
   edited();
 }
+
+window.addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());

@@ -31,7 +31,7 @@ function expiry(job) {
     dateStyle: "medium",
     timeStyle: "short",
   });
-  return `The server keeps it until ${when}.`;
+  return `On the server until ${when}.`;
 }
 
 /** What to say over the stage; null when the picture says it all. @param {Entry} entry @returns {Account | null} */
@@ -79,7 +79,7 @@ function show() {
 
   // Screen readers hear each new state, but not each percent.
   const { title, detail } = describe(entry);
-  const spoken = `${entry.name}: ${title.replace(/….*/, "")}. ${detail ?? ""}`;
+  const spoken = `${entry.name}: ${title.replace(/ \d+%$/, "")}. ${detail ?? ""}`;
   if (part("announcer").textContent !== spoken) part("announcer").textContent = spoken;
 
   const account = accountOf(entry);

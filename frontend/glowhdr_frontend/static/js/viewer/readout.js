@@ -16,7 +16,7 @@ function caption() {
   if (!whole?.change) return "";
   if (tool === "keep") return "Paint what should stay as it was. It shows blue.";
   if (tool === "erase") return "Paint over blue areas to rebuild them again.";
-  if (mode === "rebuilt") return "Pink was rebuilt. Grey is your photo, untouched.";
+  if (mode === "rebuilt") return "Pink was rebuilt: the deeper, the more. Grey is untouched.";
   if (mode === "hdr")
     return hdr.now.shown
       ? "True HDR, as bright as this screen goes."

@@ -49,7 +49,7 @@ in vec2 uv;
 out vec4 colour;
 
 const vec3 BANDS[] = vec3[](${bandColours});
-const vec3 REBUILT = vec3(1.0, 0.25, 0.6), KEPT = vec3(0.25, 0.6, 1.0);
+const vec3 REBUILT = vec3(1.0, 0.15, 0.55), KEPT = vec3(0.25, 0.6, 1.0);
 
 // Integer textures aren't filtered. Blending codes, not light, also keeps a lamp's edge smooth.
 vec3 codes(isampler2D layer) {
@@ -85,9 +85,10 @@ void main() {
   vec3 shown = toScreen(value * exposure);
 
   if (mode == ${MODES.rebuilt}) {
-    float gained = abs(log2(brightest(value) / brightest(before)));
-    float grey = dot(shown, vec3(0.3, 0.55, 0.15));
-    shown = mix(vec3(0.8 * grey), REBUILT * (0.45 + 0.6 * grey), smoothstep(0.01, 0.15, gained));
+    vec3 gains = abs(log2(max(value, 1e-6) / max(before, 1e-6)));
+    float gained = brightest(gains);
+    vec3 grey = vec3(0.7 * dot(toScreen(before), vec3(0.3, 0.55, 0.15)));
+    shown = mix(grey, REBUILT, 0.4 * smoothstep(0.02, 0.1, gained) + 0.55 * min(gained / 3.0, 1.0));
   } else if (mode == ${MODES.stops}) {
     // The margin keeps the photo's own white, as rounded, in the band under zero.
     int band = int(ceil(log2(brightest(value)) - 0.02)) - (${LOWEST_STOP});
