@@ -1,5 +1,6 @@
 """Starts the real `glowhdr` service for tests and benchmarks."""
 
+import io
 import os
 import re
 import select
@@ -11,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import OpenEXR
 import psutil
 
 ENDED = ("succeeded", "failed", "canceled")
@@ -163,3 +165,18 @@ class Service(Command):
 def serving(folder, env=None):
     with Service(folder, env=env) as service:
         yield service
+
+
+def problem(response):
+    """The status and code of an answer that must be a well-formed problem."""
+    assert response.headers["content-type"] == "application/problem+json", response.text
+    body = response.json()
+    assert body["status"] == response.status_code
+    assert body["title"]
+    assert body["detail"]
+    return response.status_code, body["type"].removeprefix("urn:glowhdr:problem:")
+
+
+def read_exr(data):
+    with OpenEXR.File(io.BytesIO(data)) as file:
+        return file.channels()["RGB"].pixels.astype("f4")

@@ -19,6 +19,7 @@ from glowhdr_jobs.settings import ServiceSettings
 _S3_OPTIONS = {
     # Other hosts change the bucket, so nothing that was listed stays true.
     "use_listings_cache": False,
+    "skip_instance_cache": True,
     "config_kwargs": {"connect_timeout": 5, "retries": {"total_max_attempts": 1}},
 }
 

@@ -1,0 +1,25 @@
+import os
+
+from glowhdr_api.cache import Cache
+from glowhdr_jobs.job import new_job_id
+from tests.jobs.parts import add, backend_on, changed
+
+
+def test_tidying_removes_strays_and_then_the_least_recently_used(tmp_path, monkeypatch):
+    with backend_on("embedded", tmp_path, monkeypatch) as backend:
+        cache, job = Cache(changed(backend, render_cache_bytes=250)), add(backend)
+        files = {name: cache.path(job.id, name) for name in ("reused", "old", "newer")}
+        files["of no job"] = cache.path(new_job_id(), "file")
+        files["upload"] = cache.staging_path(new_job_id())
+        files["not ours"] = cache.path("holiday", "file")
+        for moment, path in enumerate(files.values()):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(bytes(100))
+            os.utime(path, (moment, moment))
+        assert cache.use(files["reused"])
+        cache.tidy()
+        assert {name for name, path in files.items() if path.exists()} == {
+            "reused",
+            "newer",
+            "not ours",
+        }
