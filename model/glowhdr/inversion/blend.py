@@ -3,8 +3,8 @@
 import torch.nn.functional as F
 from torch import Tensor
 
-from glowhdr.inversion.filters import blur, blur_within, brightness, clipped_share
 from glowhdr.networks.camera import inverse_response
+from glowhdr.networks.filters import blur, blur_within, brightness, clipped_share
 
 # Structure is what differs from the mean over about this share of the picture's side.
 STRUCTURE_REACH = 1 / 14
@@ -12,6 +12,8 @@ STRUCTURE_REACH = 1 / 14
 EDGE_REACH = 1 / 80
 # The most that structure changes a pixel, in stops.
 MOST_RELIEF = 0.8
+# The relief, in log2 of the encoded value, that tells a clouded sky from a clear one.
+CLEAR_RELIEF = 0.006
 MOST_STOPS = 16
 
 
@@ -34,11 +36,25 @@ def blend_anchored(picture: Tensor, scenes: Tensor, estimate: Tensor) -> Tensor:
     # The frame counts as an outline: a generator's padding leaves lines there.
     framed = F.pad(white, [8] * 4)
     inside = (blur(framed, side * EDGE_REACH)[..., 8:-8, 8:-8] * 2 - 1).clamp(0, 1).square()
-    light = brightness(_enlarge(scenes, picture))
-    relief = light - blur_within(light, inside, side * STRUCTURE_REACH)
+    relief = brightness(_enlarge(scenes, picture))
+    for _ in range(2):  # once would leave a band where a gradient meets an edge
+        relief = relief - blur_within(relief, inside, side * STRUCTURE_REACH)
+    relief = relief * _cloudiness(picture, white, side)
     # Shade can't go below the clip level, and one-sided relief would raise the level.
     room = blur_within(estimate.amin(1, keepdim=True), white, 2).clamp(1e-3, MOST_RELIEF)
     return (estimate + inside * white * room * (relief / room).tanh()).clamp(min=0)
+
+
+def _cloudiness(picture: Tensor, white: Tensor, side: float) -> Tensor:
+    """1, unless the sky that shows round the white area is smooth: that gets only a faint veil."""
+    bright = (picture.amax(1, keepdim=True) > 0.7) * (picture.amin(1, keepdim=True) < 0.96)
+    around = (blur(bright.float(), 3) > 0.97) * blur(white, side * STRUCTURE_REACH)
+    light = (picture.amin(1, keepdim=True) + 0.05).log2()
+    relief = (blur(light, 1) - blur(light, 3)).abs()
+    texture = relief / (relief + CLEAR_RELIEF)
+    # With little sky to go by, the doubt goes to clouds.
+    share = ((texture * around).mean() + 1e-3) / (around.mean() + 1e-3)
+    return (4 * share - 0.8).clamp(0.3, 1)
 
 
 def _enlarge(scenes: Tensor, picture: Tensor) -> Tensor:

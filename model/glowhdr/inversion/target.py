@@ -4,7 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from glowhdr.inversion.filters import (
+from glowhdr.inversion.perceptual import Perceptual
+from glowhdr.networks.camera import expose, inverse_response
+from glowhdr.networks.filters import (
     blur,
     blur_within,
     brightness,
@@ -12,8 +14,6 @@ from glowhdr.inversion.filters import (
     mean_within,
     resize,
 )
-from glowhdr.inversion.perceptual import Perceptual
-from glowhdr.networks.camera import expose, inverse_response
 
 # LPIPS sees the picture at half size, a quarter of the work, unless it is this small already.
 SMALL_SIDE = 32
@@ -22,6 +22,7 @@ ANCHOR_WEIGHT = 0.5
 ANCHOR_REACH = 1 / 16
 # Clouds in a draft, in stops: their usual relief over a few pixels, and the most over one.
 CLOUD_RELIEF, CLOUD_ROUGHNESS = 0.05, 0.05
+CLOUD_FLATNESS = 0.6  # how much they change sideways at most, as a share of the change downward
 BLACK = 2**-9
 
 
@@ -80,7 +81,12 @@ class Target:
         # It saturates, so that one hard edge can't pass for a sky full of clouds.
         relief = (smooth - coarse).abs()
         contrast = mean_within(relief / (relief + CLOUD_RELIEF), self.white)
-        return 4 * (roughness - CLOUD_ROUGHNESS).relu() + 1.5 * (0.5 - contrast).relu()
+        # Clouds lie in layers. Left alone, a fit finds its relief in upright streaks.
+        corner = self.white[..., 1:, 1:]
+        across = mean_within((smooth - coarse).diff(dim=3)[..., 1:, :].abs(), corner)
+        down = mean_within((smooth - coarse).diff(dim=2)[..., 1:].abs(), corner)
+        streaks = (across / (down + 0.005) - CLOUD_FLATNESS).relu()
+        return 4 * (roughness - CLOUD_ROUGHNESS).relu() + (0.45 - contrast).relu() + 0.5 * streaks
 
     def _shrink(self, picture: Tensor) -> Tensor:
         return F.avg_pool2d(picture, 2) if min(self.size) > SMALL_SIDE else picture

@@ -39,7 +39,7 @@ class RandomCamera:
 
     def shoot(self, stops: Tensor, rng: torch.Generator) -> Tensor:
         """log2 radiance [batch, 3, h, w] in, encoded pictures out."""
-        e, beta, gamma = torch.randn(3, len(stops), 1, 1, 1, generator=rng).to(stops.device)
+        e, beta, gamma = torch.randn(3, len(stops), 1, 1, 1, generator=rng, device=stops.device)
         spread = SPREAD * self.random_response
         # Beyond three deviations the curve is no camera's, and at six it has a pole.
         beta, gamma = BETA + spread * beta.clamp(-3, 3), GAMMA + spread * gamma.clamp(-3, 3)

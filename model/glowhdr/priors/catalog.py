@@ -41,12 +41,12 @@ def list_priors(settings: LibrarySettings) -> list[PriorFile]:
     return priors
 
 
-def find_prior(name: str, kind: Kind, settings: LibrarySettings) -> PriorFile:
+def find_prior(name: str, kind: Kind | None, settings: LibrarySettings) -> PriorFile:
     """The name is only ever compared with the folders' listings, so it can't lead to a path."""
     path = _paths(settings).get(name)
     if path is None:
-        known = ", ".join(prior.name for prior in list_priors(settings) if prior.kind == kind)
-        raise PriorError(f"There is no prior '{name}'. The {kind} priors are: {known}.")
+        known = ", ".join(p.name for p in list_priors(settings) if kind in (None, p.kind))
+        raise PriorError(f"There is no prior '{name}'. Those that fit are: {known}.")
     return open_prior(path, kind)
 
 

@@ -1,0 +1,1 @@
+"""Training priors of both kinds. Importing it needs only torch, numpy, safetensors and Pillow."""
