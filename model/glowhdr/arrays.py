@@ -13,6 +13,7 @@ Array = NDArray[Any]
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
+LN2 = 0.6931471805599453
 # Past this, threads that drive small OpenCV calls only queue for the interpreter's lock.
 THREADS = min(8, os.cpu_count() or 1)
 # Every half float, in the order of its bits; a function of them is a table for `look_up`.
@@ -43,10 +44,34 @@ def shrink(image: Array, height: int, width: int) -> Array:
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
 
 
+def resize(image: Array, height: int, width: int, enlarging: int = cv2.INTER_LINEAR) -> Array:
+    image = shrink(image, min(height, image.shape[0]), min(width, image.shape[1]))
+    return cv2.resize(image, (width, height), interpolation=enlarging)
+
+
+def thinned(image: Array, count: int) -> Array:
+    """About `count` of the pixels, on a grid."""
+    step = max(1, round((image.shape[0] * image.shape[1] / count) ** 0.5))
+    return np.ascontiguousarray(image[::step, ::step])
+
+
+def blur(image: Array, sigma: float) -> Array:
+    """Gaussian. A wide one is done at a smaller size."""
+    if sigma <= 4:
+        return cv2.GaussianBlur(image, (0, 0), sigma)
+    height, width = (max(1, round(2 * side / sigma)) for side in image.shape[:2])
+    return resize(blur(shrink(image, height, width), 2), *image.shape[:2])
+
+
 def channel_max(image: Array) -> Array:
     """[h, w, 3] to [h, w]; many times faster than numpy's reduction over so short an axis."""
     red, green, blue = cv2.split(image)
     return cv2.max(cv2.max(red, green), blue)
+
+
+def channel_min(image: Array) -> Array:
+    red, green, blue = cv2.split(image)
+    return cv2.min(cv2.min(red, green), blue)
 
 
 def to_8_bits(codes: Array) -> Array:

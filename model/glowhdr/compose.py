@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from glowhdr.arrays import (
+    LN2,
     THREADS,
     Array,
     channel_max,
+    channel_min,
     from_half,
     in_parallel,
     shrink,
@@ -25,9 +27,6 @@ from glowhdr.transfer import camera_decode
 Tile = tuple[slice, slice]
 
 HALF_MAX = 65504
-_LN2 = float(np.log(2))
-# Each channel's own part plus the common part.
-_SUM_PARTS = np.array([[1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 1]], np.float32)
 
 
 class Composite:
@@ -47,17 +46,17 @@ class Composite:
         self.height, self.width = map(int, self.view.pixels.shape[:2])
         self._gain_map, self._strength, self._keep = gain_map, strength, keep
         self._rebuilt_peak = gain_map.peak_stops * strength if gain_map else 0
-        self._curves = photo.colour.curves
+        curves = photo.colour.curves
+        # One table for all channels is the faster look-up.
+        self._curves = curves[..., :1].copy() if (curves == curves[..., :1]).all() else curves
         if gain_map and gain_map.provenance.response == "camera":
             curve = camera_decode(np.linspace(0, 1, len(self._curves)))
-            self._curves = curve.astype(np.float32)[:, None, None].repeat(3, axis=2)
+            self._curves = curve.astype(np.float32)
 
     def radiance(self, dtype: DTypeLike = np.float32, rows: slice | None = None) -> Array:
         """Linear Rec.709, [h, w, 3], in float32 or float16. 1 is the photo's white."""
         is_half = np.dtype(dtype) == np.float16
         plain = self._curves.astype(dtype)
-        # One table for all channels is the faster look-up.
-        plain = plain[..., :1].copy() if (plain == plain[..., :1]).all() else plain
 
         def paint(tile: Tile, out: Array) -> None:
             stops = self.stops(tile)
@@ -129,7 +128,7 @@ class Composite:
         """float32. Clipping happened in the file's channels, so the gain precedes the matrix."""
         light = cv2.LUT(self.view.pixels[tile], self._curves)
         if stops is not None:
-            light *= cv2.exp(stops * _LN2)
+            light *= cv2.exp(stops * LN2)
         if matrix is not None:
             light = cv2.transform(light, matrix)
         may_overflow = self._rebuilt_peak > 12
@@ -146,8 +145,11 @@ class Composite:
         weights = self.view.weights[tile]
         if not self._rebuilt_peak or not weights.any():
             return None
-        parts = cv2.multiply(self._sample(self._parts, tile), weights, dtype=cv2.CV_32F)
-        stops = cv2.transform(parts, _SUM_PARTS * (self._strength / 255))
+        parts = cv2.multiply(
+            self._sample(self._parts, tile), weights, scale=self._strength / 255, dtype=cv2.CV_32F
+        )
+        stops = cv2.cvtColor(parts, cv2.COLOR_RGBA2RGB)
+        stops += cv2.cvtColor(cv2.extractChannel(parts, 3), cv2.COLOR_GRAY2RGB)
         if self._keep is not None:
             stops *= (1 - self._sample(self._keep, tile) * np.float32(1 / 255))[..., None]
         return stops
@@ -160,7 +162,7 @@ class Composite:
             return None
         stops = cv2.LUT(self._sample(own.codes, tile), own.stops)
         brightest = channel_max(self.light(tile, stops, None))
-        under_white = cv2.log(brightest.clip(1e-6, 1)) / _LN2
+        under_white = cv2.log(brightest.clip(1e-6, 1)) / LN2
         faded: Array = np.maximum(stops + under_white[..., None], 0)
         return faded
 
@@ -174,9 +176,8 @@ class Composite:
         stops = from_half(self._gain_map.stops)
         if self.view.region[2] == self.photo.width and self.width < stops.shape[1]:
             stops = shrink(stops, max(1, len(stops) * self.width // stops.shape[1]), self.width)
-        red, green, blue = cv2.split(stops)
-        common = cv2.min(cv2.min(red, green), blue)
-        return cv2.merge([red - common, green - common, blue - common, common])
+        common = channel_min(stops)
+        return cv2.merge([*(channel - common for channel in cv2.split(stops)), common])
 
     def _sample(self, plane: Array, tile: Tile) -> Array:
         """A map that spans the frame, interpolated at the tile's pixels."""

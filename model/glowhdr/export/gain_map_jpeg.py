@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from glowhdr.arrays import HALF_VALUES, Array, look_up
+from glowhdr.arrays import HALF_VALUES, LN2, Array, look_up
 from glowhdr.compose import Composite, Tile
 from glowhdr.containers import jpeg
 from glowhdr.export import plain_jpeg
@@ -92,7 +92,7 @@ def _encode_gain_map(composite: Composite, matrix: Array | None, orientation: in
         gain = composite.stops(tile)
         if gain is not None and matrix is not None:
             lit, plain = (composite.light(tile, g, matrix).clip(1e-4) for g in (gain, None))
-            gain = cv2.log(lit / plain.clip(max=1)) / np.float32(np.log(2))
+            gain = cv2.log(lit / plain.clip(max=1)) / LN2
         out[:] = 0 if gain is None else look_up(gain, codes)
 
     picture = plain_jpeg.encode(as_stored(composite.render(paint, np.uint8), orientation), 92)

@@ -1,89 +1,74 @@
 """Down to a network's working size, and from its answer back up to a gain map."""
 
-from dataclasses import dataclass
-from weakref import WeakKeyDictionary
-
 import cv2
 import numpy as np
 
-from glowhdr.arrays import Array, channel_max, in_parallel, shrink, smoothstep
-from glowhdr.arrays import to_half
+from glowhdr.arrays import Array, blur, channel_max, in_parallel, resize, smoothstep, to_half
+from glowhdr.methods.hue import steady_hue
+from glowhdr.methods.lights import small_lights
+from glowhdr.methods.survey import survey_of
 from glowhdr.photo.photo import Photo
 from glowhdr.transfer import srgb_encode
 
-P = dict(area=108_000, boost=0.5, mixed=0.1, eps=0.01, la=0.5, lb=0.5, pl=0.9, ph=0.97, fall=0.25)
-_MAP_AREA = 1_000_000
-
-
-@dataclass(frozen=True)
-class _Survey:
-    """The photo at the gain map's size, as float32 [h, w, 3]."""
-
-    light: Array  # linear, 1 at the photo's white
-    clipped: Array  # the share of each cell
-
-
-_SURVEYS: WeakKeyDictionary[Photo, _Survey] = WeakKeyDictionary()
-
-
-def _survey(photo: Photo) -> _Survey:
-    if photo not in _SURVEYS:
-        height, width = photo.height, photo.width
-        while height * width > _MAP_AREA:
-            height, width = max(1, height // 2), max(1, width // 2)
-        planes = [photo.visible, photo.clipping.weights]
-        codes, weights = in_parallel(lambda plane: shrink(plane, height, width), planes)
-        curves = photo.colour.curves
-        white = curves[np.multiply(photo.white, len(curves) // 255), 0, range(3)]
-        light = cv2.LUT(codes, np.minimum(curves / np.maximum(white, 1e-3), 1))
-        clipped = cv2.multiply(weights[..., :3].copy(), 1 / 255, dtype=cv2.CV_32F)
-        _SURVEYS[photo] = _Survey(light, weights[..., :3] * np.float32(1 / 255))
-    return _SURVEYS[photo]
+_WORKING_AREA = 384 * 288
+_MOST_STOPS = 15.9  # what a half float holds
+# How little of the network's answer nearby still outweighs the estimate for small lights.
+_FAINTEST_TRUST = 0.005
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 def working_size(photo: Photo) -> tuple[int, int]:
-    scale = (P["area"] / (photo.height * photo.width)) ** 0.5
-    height, width = (
-        int(np.clip(round(n * scale / 32), 2, 48)) * 32 for n in photo.pixels.shape[:2]
-    )
-    return height, width
-
-
-def _resize(image: Array, height: int, width: int) -> Array:
-    if image.shape[0] >= height and image.shape[1] >= width:
-        return shrink(image, height, width)
-    return cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR)
+    """About the photo's shape, in multiples of 32."""
+    scale = (_WORKING_AREA / (photo.height * photo.width)) ** 0.5
+    rows, columns = (int(np.clip(round(n * scale / 32), 2, 48)) for n in photo.pixels.shape[:2])
+    return 32 * rows, 32 * columns
 
 
 def working_picture(photo: Photo, size: tuple[int, int] | None = None) -> Array:
     """float32 [h, w, 3], sRGB-encoded, 1 at the photo's white."""
-    survey, size = _survey(photo), size or working_size(photo)
-    # A clipped pixel is brighter than white, so it counts for more, and small lights survive.
-    light = _resize(survey.light + survey.clipped**2 * P["boost"], *size)
-    return srgb_encode(light.clip(0, 1)).astype(np.float32)
+    survey, size = survey_of(photo), size or working_size(photo)
+    # Mixed with something dark, a clipped pixel counts for more than white, as it would have in a
+    # smaller camera. In a smooth glow that would make a step, so there only noise is lifted.
+    unmixed = resize(resize(survey.bright, *size), *survey.bright.shape)
+    unmixed = smoothstep(cv2.erode(unmixed, _NEIGHBOURS), 0.85, 1)[..., None]
+    excess = survey.clipped**2 * (1 - unmixed * (1 - smoothstep(survey.light, 0.94, 0.985)))
+    return srgb_encode(resize(survey.light + 0.5 * excess, *size).clip(0, 1))
 
 
 def lift(photo: Photo, picture: Array, stops: Array) -> list[Array]:
-    survey = _survey(photo)
-    size = picture.shape[:2]
-    height, width = survey.light.shape[:2]
-    plain = srgb_encode(_resize(survey.light, *size))
+    """Each gain map's stops, from a network's [n, h, w, 3] for the working picture.
+
+    The network's values fall off toward a dark edge, which at full size would be a halo. So they
+    are trusted only in cells with nothing dark mixed in, and spread from there over the edge.
+    """
+    survey, size = survey_of(photo), picture.shape[:2]
+    light, clipped = resize(survey.light, *size), resize(survey.clipped, *size)
+    # The priors learnt their gain times this ramp.
     ramp = ((picture - 0.94) / 0.04).clip(0, 1)
-    trust = smoothstep(plain, P["pl"], P["ph"]) + P["mixed"] * ramp
-    surround = cv2.GaussianBlur(_resize(survey.light, *size), (0, 0), 1.5)
-    lights = P["la"] * -(np.log2(surround.clip(0.03, 1)) ** 1)
-    maps = []
-    for draw in stops:
-        total, weight = draw * ramp * trust, trust
-        t, w = total.copy(), weight.copy()
-        for i, sigma in enumerate((1, 3)):
-            f = P["fall"] ** (i + 1)
-            t += f * cv2.GaussianBlur(total, (0, 0), sigma)
-            w += f * cv2.GaussianBlur(weight, (0, 0), sigma)
-        filled = (t + P["eps"] * lights) / (w + P["eps"])
-        up = cv2.resize(
-            filled.astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC
-        ).clip(0, 15)
-        near = cv2.dilate(channel_max(survey.clipped), np.ones((5, 5), np.uint8)) > 0
-        maps.append(to_half(up * near[..., None]))
-    return maps
+    takes_gain = clipped / np.maximum(channel_max(clipped), 0.02)[..., None]
+    freedom = takes_gain * np.maximum(ramp, smoothstep(light, 0.86, 0.93))
+
+    # At the network's own size its edges are right as they are.
+    zoom = (photo.height * photo.width / (size[0] * size[1])) ** 0.5
+    enlargement = float(np.clip((zoom - 1) / 4, 0, 1))
+    unmixed = smoothstep(resize(survey.bright, *size), 0.85, 1)
+    trust = unmixed + 0.8 * enlargement * (cv2.erode(unmixed, _NEIGHBOURS) - unmixed)
+    trust += 0.05 * channel_max(ramp)
+
+    def spread(values: Array) -> Array:
+        own = blur(values, 0.6 * enlargement) if enlargement else values
+        return own + blur(values, 1) / 4 + blur(values, 3) / 16
+
+    reach = spread(trust) + _FAINTEST_TRUST
+    shape = survey.bright.shape
+    unseen = small_lights(survey) * resize(_FAINTEST_TRUST / reach, *shape)[..., None]
+    # Zero wherever no pixel takes it, so that the map is small and its peak means something.
+    is_used = cv2.dilate(channel_max(survey.clipped), _NEIGHBOURS, iterations=2) > 0
+
+    def lift_one(draw: Array) -> Array:
+        steadied = steady_hue(light, draw * ramp * takes_gain, freedom, np.maximum(unmixed, 0.3))
+        seen = spread(steadied * trust[..., None]) / reach[..., None]
+        both = resize(seen, *shape, cv2.INTER_CUBIC) + unseen
+        return to_half(cv2.copyTo(both.clip(0, _MOST_STOPS), is_used.view(np.uint8)))
+
+    return in_parallel(lift_one, stops)

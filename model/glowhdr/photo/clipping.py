@@ -6,113 +6,171 @@ JPEG ringing leaves no speckle and a slow gradient no step.
 """
 
 from dataclasses import dataclass
+from itertools import product
 
 import cv2
 import numpy as np
 
-from glowhdr.arrays import Array, channel_max, in_parallel, smoothstep, spans, to_8_bits
+from glowhdr.arrays import Array, channel_max, in_parallel, smoothstep, spans, thinned, to_8_bits
 
-TILE = (128, 768)
+TILE = (192, 512)
 # Under 90% of full scale, only a pixel that is enclosed by a clipped area may change.
 _UNTOUCHED = 229.5
-# Lighting a channel that is under white is an error once the result is clipped again. The
-# gate narrows by these factors until that error is within the promised 40 dB.
-_SLACKS = (1.0, 0.7, 0.5, 0.35, 0.2, 0.1, 0.0)
-_ERROR_ALLOWED = 255**2 * 10 ** (-40.5 / 10)
-_WITH_MEAN = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [0.33, 0.42, 0.25]], np.float32)
+_ERROR_ALLOWED = 255**2 * 10 ** (-40.3 / 10)
 _RING = np.pad(np.zeros((3, 3), np.uint8), 1, constant_values=1)
-_CODES = np.arange(256.0)[:, None, None]
-_VOTE = np.rint(255 * smoothstep(_CODES / 255, 0.08, 0.6)).astype(np.uint8)
+_VOTE = np.rint(255 * smoothstep(np.linspace(0, 1, 256), 0.06, 0.55)).astype(np.uint8)
 
 
 @dataclass(frozen=True)
 class Clipping:
     # uint8 [h, w, 4]: how much of a gain red, green and blue take, and all three together.
-    # Chroma noise cancels in the last.
+    # The last follows the luma, which has none of JPEG's colour noise.
     weights: Array
     share: float  # of the pixels, with a channel at white
 
 
 @dataclass(frozen=True)
-class _Rule:
-    white: Array  # uint8 [4]
-    gate: Array  # uint8 [256, 1, 4]
-    at_white: Array  # uint8 [256, 1, 4]
-    lowest_white: Array  # the first code of each channel that `at_white` counts
-    deepest_dip: float
-    radius: int
+class _Depths:
+    """How far under white each test starts to pass, in 8-bit codes."""
+
+    gate: float
+    white: float
+    # Beside a clipped channel: cameras roll the others off, and they linger under white.
+    shoulder: float
+    # With white all round: ringing can dip deeper than the gate reaches.
+    dip: float
+
+
+# Lighting a channel that is under white is an error once the result is clipped again. The first
+# of these that keeps that error within the promised 40 dB is taken; the last always does.
+_DEPTHS = (
+    _Depths(25, 6, 17, 55),
+    _Depths(25, 6, 12, 55),
+    _Depths(25, 6, 0, 55),
+    _Depths(20, 4, 0, 45),
+    _Depths(12, 4, 0, 30),
+    _Depths(6, 4, 0, 0),
+    _Depths(2.5, 2.5, 0, 0),
+)
 
 
 def find_clipping(pixels: Array, white: tuple[int, ...]) -> Clipping:
     radius = int(np.clip(max(pixels.shape[:2]) // 400, 1, 12))
-    # A thinned copy tells cheaply which slack is likely to do.
-    step = max(1, round((pixels.shape[0] * pixels.shape[1] / 200_000) ** 0.5))
-    thinned = np.ascontiguousarray(pixels[::step, ::step]) if step > 2 else None
-    for slack in _SLACKS:
-        if thinned is not None and slack:
-            if _weigh(thinned, _rule(white, slack, 1))[1] > 4 * _ERROR_ALLOWED:
+    sample = thinned(pixels, 100_000)
+    for depths in _DEPTHS:
+        # A sample tells cheaply which depths have no hope.
+        if pixels.size > 20 * sample.size and depths is not _DEPTHS[-1]:
+            _, error = _Weigher(white, depths, 1).weigh(sample)
+            if error > 1.5 * _ERROR_ALLOWED:
                 continue
-        clipping, error = _weigh(pixels, _rule(white, slack, radius))
+        clipping, error = _Weigher(white, depths, radius).weigh(pixels)
         if error <= _ERROR_ALLOWED:
             break
     return clipping
 
 
-def _rule(white: tuple[int, ...], slack: float, radius: int) -> _Rule:
-    top = np.rint(_WITH_MEAN @ white)
-    depth = np.maximum(np.minimum(25.5 * slack, top - _UNTOUCHED), 1.5)
-    gate = smoothstep(_CODES, top - depth, top - 0.5 * depth)
-    at_white = np.minimum(gate, smoothstep(_CODES, top - 6, top - 2))
-    gate, at_white = (np.rint(255 * table).astype(np.uint8) for table in (gate, at_white))
-    lowest_white = (at_white[:, 0] > 0).argmax(axis=0)
-    return _Rule(top.astype(np.uint8), gate, at_white, lowest_white, top[3] - 55 * slack, radius)
+class _Weigher:
+    def __init__(self, white: tuple[int, ...], depths: _Depths, radius: int) -> None:
+        self._white, self._depths = np.array(white, float), depths
+        self._gate_depth = min(depths.gate, min(white) - _UNTOUCHED)
+        # A wide vote is as good at a half or a quarter of the size.
+        self._coarseness = 4 if radius >= 8 else 2 if radius >= 4 else 1
+        self._window = (2 * round(radius / self._coarseness) + 1,) * 2
+        self._margin = 4 * (radius // 4 + 2)
+
+    def weigh(self, pixels: Array) -> tuple[Clipping, float]:
+        """Also the mean squared error, in codes, if each channel with a weight went to white."""
+        height, width = pixels.shape[:2]
+        weights = np.zeros((height, width, 4), np.uint8)
+
+        def weigh_tile(tile: tuple[slice, slice]) -> tuple[int, float]:
+            around = tuple(
+                slice(max(0, s.start - self._margin), s.stop + self._margin) for s in tile
+            )
+            codes = to_8_bits(pixels[around])
+            found = self._weights(codes)
+            if found is None:
+                return 0, 0
+            starts = (min(s.start, self._margin) for s in tile)
+            inner = tuple(
+                slice(at, at + s.stop - s.start) for at, s in zip(starts, tile, strict=True)
+            )
+            codes, found = codes[inner], found[inner]
+            weights[tile] = found
+            unclipped = cv2.inRange(codes, np.zeros(3), self._white - 4)
+            return unclipped.size - cv2.countNonZero(unclipped), self._error(codes, found)
+
+        tiles = product(spans(height, TILE[0]), spans(width, TILE[1]))
+        share, error = np.sum(in_parallel(weigh_tile, tiles), axis=0) / (height * width)
+        return Clipping(weights, float(share)), error / 3
+
+    def _weights(self, codes: Array) -> Array | None:
+        if self._white.min() < 255:
+            codes = cv2.add(codes, (*(255 - self._white), 0))
+        lowest, highest = _extremes(codes)
+        if highest <= 255 - self._depths.white:
+            return None
+        if lowest >= 255 - self._depths.white / 3:
+            return np.full((*codes.shape[:2], 4), 255, np.uint8)
+        vote = self._vote(codes)
+        if lowest >= 255 - self._gate_depth / 2:
+            return vote
+        return cv2.multiply(self._gate(codes), vote, scale=1 / 255)
+
+    def _gate(self, codes: Array) -> Array:
+        levels, depths = _with_luma(codes), self._depths
+        gate = _ramp(levels, self._gate_depth, self._gate_depth / 2)
+        if depths.dip:
+            luma = cv2.extractChannel(levels, 3)
+            rim = cv2.erode(luma, _RING, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+            is_dip = cv2.inRange(luma, 255 - depths.dip, 255 - self._gate_depth / 2)
+            is_dip &= cv2.inRange(rim, 255 - 0.6 * depths.gate, 255)
+            if cv2.countNonZero(is_dip):
+                gate = cv2.max(gate, cv2.merge([is_dip] * 4))
+        return gate
+
+    def _vote(self, codes: Array) -> Array:
+        size, depths = codes.shape[1::-1], self._depths
+        if self._coarseness > 1 and min(size) >= 8:
+            codes = cv2.resize(codes, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_NEAREST)
+        levels = _with_luma(codes)
+        is_open = _ramp(levels, self._gate_depth, self._gate_depth / 2)
+        at_white = _ramp(levels, depths.white, depths.white / 3)
+        if depths.shoulder:
+            beside = _ramp(channel_max(codes), depths.white, depths.white / 3)
+            shoulder = _ramp(levels, depths.shoulder, depths.shoulder - 7)
+            at_white = cv2.max(at_white, cv2.min(shoulder, cv2.merge([*[beside] * 3, beside * 0])))
+
+        def near(plane: Array) -> Array:
+            if self._coarseness > 2 and min(size) >= 8:
+                plane = cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            return cv2.boxFilter(plane, cv2.CV_32F, self._window)
+
+        share = near(cv2.min(at_white, is_open)) / (near(is_open) + 0.01)
+        return cv2.resize(cv2.LUT(cv2.convertScaleAbs(share, alpha=255), _VOTE), size)
+
+    def _error(self, codes: Array, weights: Array) -> float:
+        *own, common = cv2.split(weights)
+        shortfalls = cv2.split(cv2.subtract((*self._white, 0), codes))
+        return sum(
+            cv2.norm(shortfall, cv2.NORM_L2SQR, weight | common)
+            for shortfall, weight in zip(shortfalls, own, strict=True)
+        )
 
 
-def _weigh(pixels: Array, rule: _Rule) -> tuple[Clipping, float]:
-    """Also the mean squared error, in codes, if every channel with a weight went to white."""
-    height, width = pixels.shape[:2]
-    weights = np.zeros((height, width, 4), np.uint8)
-    margin = 2 * rule.radius + 2
-
-    def weigh_tile(tile: tuple[slice, slice]) -> tuple[int, float]:
-        around = tuple(slice(max(0, s.start - margin), s.stop + margin) for s in tile)
-        inner = tuple(slice(s.start - a.start, s.stop - a.start) for s, a in zip(tile, around))
-        codes = to_8_bits(pixels[around])
-        unclipped = cv2.inRange(codes, np.zeros(3), rule.lowest_white[:3] - 1.0)
-        if cv2.countNonZero(unclipped) == unclipped.size:
-            return 0, 0
-        if codes.min() >= rule.white.max() - 1:
-            weights[tile] = 255
-            return unclipped[inner].size, float(unclipped[inner].size * 3)
-        levels = cv2.transform(codes, _WITH_MEAN)
-        weights[tile] = found = _tile_weights(levels, codes, rule)[inner]
-        count = unclipped[inner].size - cv2.countNonZero(unclipped[inner])
-        return count, _squared_error(levels[inner], found, rule)
-
-    tiles = [
-        (rows, columns) for rows in spans(height, TILE[0]) for columns in spans(width, TILE[1])
-    ]
-    count, error = np.sum(in_parallel(weigh_tile, tiles), axis=0) / (height * width)
-    return Clipping(weights, float(count)), error / 3
+def _extremes(codes: Array) -> tuple[float, float]:
+    return cv2.minMaxLoc(codes.reshape(len(codes), -1))[:2]
 
 
-def _tile_weights(levels: Array, codes: Array, rule: _Rule) -> Array:
-    gate, at_white = cv2.LUT(levels, rule.gate), cv2.LUT(levels, rule.at_white)
-    # Ringing can dip deeper than the gate reaches. A dip with white all round is no detail.
-    mean = cv2.extractChannel(levels, 3)
-    rim = cv2.erode(mean, _RING, borderType=cv2.BORDER_CONSTANT, borderValue=0)
-    enclosed = cv2.inRange(rim, (rule.white[3] + rule.deepest_dip) / 2 + 12, 255)
-    cv2.copyTo(np.full_like(gate, 255), enclosed & cv2.inRange(mean, rule.deepest_dip, 255), gate)
-    size = (2 * rule.radius + 1,) * 2
-    vote = cv2.divide(cv2.blur(at_white, size), cv2.blur(gate, size), scale=255)
-    return cv2.multiply(gate, cv2.LUT(vote, _VOTE), scale=1 / 255)
+def _with_luma(codes: Array) -> Array:
+    levels = cv2.cvtColor(codes, cv2.COLOR_RGB2RGBA)
+    # Blue counts for more than in the luma proper, or yellow would pass for white.
+    luma = cv2.cvtColor(codes, cv2.COLOR_RGB2GRAY)
+    luma = cv2.addWeighted(luma, 0.85, cv2.extractChannel(codes, 2), 0.15, 0)
+    return cv2.insertChannel(luma, levels, 3)
 
 
-def _squared_error(levels: Array, weights: Array, rule: _Rule) -> float:
-    # A channel is lit by its own weight or by the common one.
-    is_lit = cv2.compare(cv2.transform(weights, _EITHER), 2, cv2.CMP_GT)
-    shortfall = cv2.subtract((*rule.white[:3].tolist(), 0), levels)
-    return float(cv2.norm(cv2.bitwise_and(shortfall, is_lit), cv2.NORM_L2SQR))
-
-
-_EITHER = np.array([[1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 1], [0, 0, 0, 0]], np.float32)
+def _ramp(levels: Array, start: float, end: float) -> Array:
+    """0 up to `start` codes under 255, and 255 from `end` codes under it."""
+    slope = 255 / (start - end)
+    return cv2.addWeighted(levels, slope, levels, 0, (start - 255) * slope)

@@ -27,6 +27,7 @@ class Header:
     height: int
     orientation: int  # Exif's 1 to 8: what is still to do after decoding
     is_cmyk: bool
+    has_coarse_chroma: bool  # a YCbCr JPEG with subsampled colour
     colour_tags: ColourTags
     exif: bytes | None
     xmp: bytes | None
@@ -73,6 +74,9 @@ def inspect_photo(source: Path | bytes, settings: LibrarySettings | None = None)
             height,
             orientation,
             is_cmyk=image.interpretation == "cmyk",
+            has_coarse_chroma=kind == "JPEG"
+            and image.bands == 3
+            and image.get("jpeg-chroma-subsample") != "4:4:4",
             colour_tags=read_colour_tags(data, kind, image),
             exif=data if kind == "TIFF" else codec.field(image, "exif-data"),
             xmp=codec.field(image, "xmp-data"),

@@ -25,6 +25,7 @@ class StoredJpeg:
     data: bytes = field(repr=False)
     orientation: int
     colour_tags: ColourTags
+    has_coarse_chroma: bool
 
 
 @dataclass(frozen=True)

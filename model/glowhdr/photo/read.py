@@ -39,13 +39,14 @@ def _from_file(data: bytes, settings: LibrarySettings) -> Photo:
     pixels, alpha = _split_alpha(bands, header.is_cmyk)
     pixels, colour = interpret(pixels, header.colour_tags)
     is_jpeg = header.format == "JPEG" and not header.is_cmyk
+    stored = StoredJpeg(data, header.orientation, header.colour_tags, header.has_coarse_chroma)
     return Photo(
         upright(pixels, header.orientation),
         colour,
         None if alpha is None else upright(alpha, header.orientation),
         read_metadata(header.exif, header.xmp),
         read_own_gain(data, header) if is_jpeg else None,
-        StoredJpeg(data, header.orientation, header.colour_tags) if is_jpeg else None,
+        stored if is_jpeg else None,
     )
 
 

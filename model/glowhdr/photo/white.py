@@ -3,11 +3,10 @@
 import cv2
 import numpy as np
 
-from glowhdr.arrays import Array, to_8_bits
+from glowhdr.arrays import Array, thinned, to_8_bits
 
 FULL_SCALE = (255, 255, 255)
 _LOWEST_WHITE = 234  # video range ends at 235
-_SAMPLES = 250_000
 
 
 def find_white(pixels: Array) -> tuple[int, ...]:
@@ -16,8 +15,7 @@ def find_white(pixels: Array) -> tuple[int, ...]:
     Clipping piles values up at one level and leaves next to none above it. A bright wall or an
     overcast sky spreads over many levels instead.
     """
-    step = max(1, round((pixels.shape[0] * pixels.shape[1] / _SAMPLES) ** 0.5))
-    sample = to_8_bits(np.ascontiguousarray(pixels[::step, ::step]))
+    sample = to_8_bits(thinned(pixels, 250_000))
     is_pale = cv2.inRange(sample, np.full(3, _LOWEST_WHITE - 16), np.full(3, 255))
     white = []
     for channel in range(3):
