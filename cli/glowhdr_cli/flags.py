@@ -16,7 +16,7 @@ def model_flags(model: type[BaseModel], **defaults: object) -> Callable[[Command
         for name, field in reversed(model.model_fields.items()):
             flag, kind = name.replace("_", "-"), field.annotation
             command = click.option(
-                f"--{flag}/--no-{flag}" if kind is bool else f"--{flag}",
+                f"--{flag}/--no-{flag}" if kind in (bool, bool | None) else f"--{flag}",
                 type=click.Choice(get_args(kind)) if get_origin(kind) is Literal else None,
                 default=defaults.get(name, field.default),
                 show_default=True,

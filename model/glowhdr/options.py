@@ -47,6 +47,9 @@ class Options(Checked):
         "profile",
         description="The curve to undo: the file's own (profile) or a typical camera's (camera).",
     )
+    panorama: bool | None = Field(
+        None, description="A 360 x 180 degree panorama. By default the file's metadata decides."
+    )
     latent_steps: int = Field(24, ge=0, le=2000, description="Inversion: steps that fit the code.")
     tuning_steps: int = Field(
         12, ge=0, le=1000, description="Inversion: steps that tune the weights."

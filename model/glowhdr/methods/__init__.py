@@ -39,7 +39,7 @@ METHODS: dict[str, Method] = {
         Method(
             "glowgan",
             "One pass of a network that reads the photo. Quick, and for any subject.",
-            _COMMON,
+            (*_COMMON, "panorama"),
             "guided",
             "guided",
             slow=False,

@@ -57,7 +57,7 @@ def lift(photo: Photo, picture: Array, stops: Array) -> list[Array]:
 
     def spread(values: Array) -> Array:
         own = blur(values, 0.6 * enlargement) if enlargement else values
-        return own + blur(values, 1) / 4 + blur(values, 3) / 16
+        return own + blur(values, 1) / 4 + blur(values, 3) / 16 + blur(values, 10) / 32
 
     reach = spread(trust) + _FAINTEST_TRUST
     shape = survey.bright.shape

@@ -113,12 +113,13 @@ def _is_whole_jpeg(data: bytes) -> bool:
         return True
     if parsed.lacks_scans():
         return False
-    # Only the decoder can tell whether more than the end marker is missing.
+    # Only the decoder can tell whether more than the end marker is missing. If nothing is, it
+    # makes no difference what follows.
     try:
-        codec.decode_jpeg(data, shrink=8)
+        first, second = (codec.decode_jpeg(data + fill * 64, shrink=8) for fill in (b"\0", b"\xb6"))
     except pyvips.Error:
         return False
-    return True
+    return bool((first == second).all())
 
 
 def _check_tiff(data: bytes, settings: LibrarySettings) -> None:

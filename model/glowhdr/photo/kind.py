@@ -19,7 +19,7 @@ _SIGNATURES: dict[Kind, bytes] = {
 _RAW = rb"II\*\0....CR|....ftypcrx |II....HEAPCCDR|FUJIFILM|IIR[OS]|MMOR|IIU\0|FOVb|\0MRM"
 _HDR = {"an OpenEXR file": rb"v/1\x01", "a Radiance file": rb"#\?(RADIANCE|RGBE)"}
 _OTHERS = {
-    "a GIF": rb"GIF8[79]a",
+    "a GIF, a format for animations": rb"GIF8[79]a",
     "a BMP": rb"BM....\0\0\0\0",
     "a JPEG XL file": rb"\xff\x0a|\0\0\0\x0cJXL ",
     "a Photoshop document": rb"8BPS",
@@ -65,8 +65,6 @@ def kind_of(data: bytes) -> Kind:
     for what, pattern in _HDR.items():
         if starts(pattern):
             raise already_hdr(what)
-    if starts(_OTHERS["a GIF"]) and b"NETSCAPE2.0" in data[:2000]:
-        raise animation()
     for what, pattern in _OTHERS.items():
         if starts(pattern):
             raise UnsupportedFileError(f"This is {what}. Save it as {_READABLE}, and send that.")
