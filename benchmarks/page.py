@@ -60,6 +60,13 @@ def measure(tab: Visit, service: Service, photo: Path) -> tuple[float, list[int]
     return shown_at - ended_at.timestamp(), sizes
 
 
+def cold_seconds(service: Service, photo: Path) -> float:
+    """The photo's own pixels on an idle server: what the page fetches while the job runs."""
+    job = service.finish(service.submit(photo.read_bytes(), candidates=1))
+    answer = service.http.get(f"/v1/jobs/{job['id']}/pixels", params={"width": 960})
+    return float(answer.raise_for_status().elapsed.total_seconds())
+
+
 @click.command()
 @click.option("--megapixels", default=24.0)
 @click.option("--runs", default=5)
@@ -79,14 +86,14 @@ def main(megapixels: float, runs: int, density: int) -> None:
         results = [
             measure(Visit(browser, service.url, **screen), service, photo) for _ in range(runs)
         ]
+        cold = cold_seconds(service, photo)
     delays = [delay for delay, _ in results]
     median = statistics.median(delays)
-    photo_bytes, *change_bytes = results[-1][1][:5]
+    photo_kb, change_kb = (size / 1e3 for size in results[-1][1][:2])
     click.echo(f"job's end to picture: {' '.join(f'{delay:.2f}' for delay in delays)} s")
     click.echo(f"median {median:.2f} s, {median / floor:.1f} times the floor of {floor:.2f} s")
-    click.echo(
-        f"on the wire: photo {photo_bytes / 1e3:.0f} kB, a candidate {statistics.mean(change_bytes) / 1e3:.0f} kB"
-    )
+    click.echo(f"fetched while the job runs: {cold:.2f} s, {cold / floor:.1f} times the floor")
+    click.echo(f"on the wire: photo {photo_kb:.0f} kB, first candidate {change_kb:.0f} kB")
 
 
 if __name__ == "__main__":

@@ -25,13 +25,16 @@ def find_chromium():
     return next(filter(None, map(shutil.which, filter(None, names))), None)
 
 
+def launch(browser_type, *flags):
+    # Without a GPU, WebGL runs in software only if asked to.
+    args = ["--enable-unsafe-swiftshader", *flags]
+    return browser_type.launch(executable_path=find_chromium(), args=args)
+
+
 @contextmanager
-def chromium(*flags):
-    with sync_playwright() as playwright:
-        # Without a GPU, WebGL runs in software only if asked to.
-        args = ["--enable-unsafe-swiftshader", *flags]
-        with playwright.chromium.launch(executable_path=find_chromium(), args=args) as browser:
-            yield browser
+def chromium():
+    with sync_playwright() as playwright, launch(playwright.chromium) as browser:
+        yield browser
 
 
 class Visit:

@@ -7,10 +7,10 @@ import zipfile
 import numpy as np
 import OpenEXR
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 from glowhdr.transfer import srgb_decode, srgb_encode
+from tests.frontend.browser import Visit, launch
 from tests.pictures import dim, encode, sunset
 
 SUN, HILL = (0.6, 0.3), (0.8, 0.85)
@@ -167,7 +167,7 @@ def test_the_views_and_the_pointer_tell_what_was_rebuilt(tab, service, job):
     assert hill_blue > hill_red
 
 
-def test_the_brush_keeps_an_area_on_screen_in_files_and_after_a_reload(tab, service, job):
+def test_the_brush_keeps_an_area_in_files_and_after_a_reload_by_mouse_or_keys(tab, service, job):
     glowing = fetch_exr(service, job)
     tab["#tool-keep"].click()
     tab.drag((0.58, 0.3), (0.62, 0.3))
@@ -189,30 +189,23 @@ def test_the_brush_keeps_an_area_on_screen_in_files_and_after_a_reload(tab, serv
         tab.page.keyboard.press("u")
     assert at(fetch_exr(service, job), *SUN).max() <= 1
 
-
-def test_the_brush_works_by_keyboard(tab, service, job):
     tab.page.keyboard.press("b")
     with tab.page.expect_response("**/mask"):
+        tab.page.mouse.move(*tab.place(0.3, 0.3))
         tab.page.keyboard.press("Shift+ArrowRight")
-    mask = np.asarray(
-        Image.open(io.BytesIO(service.http.get(f"/v1/jobs/{job['id']}/mask").content))
-    )
-    assert (at(mask, 0.5, 0.5), at(mask, 0.1, 0.1)) == (255, 0)
+    assert at(fetch_exr(service, job), 0.31, 0.3).max() <= 1 < at(glowing, 0.31, 0.3).max()
 
 
-def test_an_hdr_screen_gets_the_gain_map_file(tab):
+def test_only_an_hdr_screen_is_offered_the_gain_map_file(tab, browser):
     expect(tab["#hdr-mode"]).to_be_hidden()
-    # Chromium can't emulate such a screen, so the media query is answered in its place.
-    tab.page.add_init_script(
-        "const ask = matchMedia; matchMedia = (q) => ask(q.includes('dynamic-range') ? 'all' : q)"
-    )
-    tab.page.reload()
-    tab.wait_for_result()
-    with tab.page.expect_response(re.compile(r"0\.jpg\?strength=1")) as answer:
-        tab.page.get_by_role("radio", name="HDR").click()
-    assert b"urn:iso:std:iso:ts:21496:-1" in answer.value.body()
-    expect(tab["#hdr img"]).to_be_visible()
-    assert tab["#hdr img"].bounding_box() == pytest.approx(tab.frame(), abs=1)
+    with launch(browser.browser_type, "--force-color-profile=hdr10") as hdr_browser:
+        bright = Visit(hdr_browser, tab.page.url).wait_for_result()
+        with bright.page.expect_response(re.compile(r"0\.jpg\?strength=1")) as answer:
+            bright.page.get_by_role("radio", name="HDR").click()
+        assert b"urn:iso:std:iso:ts:21496:-1" in answer.value.body()
+        expect(bright["#hdr img"]).to_be_visible()
+        assert bright["#hdr img"].bounding_box() == pytest.approx(bright.frame(), abs=1)
+        assert bright.errors == []
 
 
 def test_dropped_and_pasted_photos_make_a_batch_that_downloads_as_a_zip(visit, service):
@@ -235,27 +228,28 @@ def test_dropped_and_pasted_photos_make_a_batch_that_downloads_as_a_zip(visit, s
     with zipfile.ZipFile(tab.download("For 3D and compositing").path()) as archive:
         assert sorted(archive.namelist()) == ["a.exr", "b.exr", "c.exr"]
         assert read_exr(archive.read("b.exr")).shape == (48, 64, 3)
+    ids = [tab.job_id]
+    tab.page.keyboard.press("j")
+    ids.append(tab.job_id)
+    tab.page.keyboard.press("d")
+    tab.page.get_by_role("radio", name="This batch of 2").click()
+    with zipfile.ZipFile(tab.download("For sharing").path()) as archive:
+        assert archive.namelist() == ["a.jpg", "b.jpg"]
 
-    deleted = tab.job_id
     tab.page.get_by_role("link", name="c.jpg").hover()
-    tab.page.get_by_role("button", name="Delete: c.jpg").click()
-    tab["#confirm"].get_by_role("button", name="Delete").click()
-    expect(tab["#photos .name"]).to_have_text(["a.jpg", "b.jpg"])
-    assert service.http.get(f"/v1/jobs/{deleted}").status_code == 404
+    for button, left in [("Delete: c.jpg", ["a.jpg", "b.jpg"]), ("Delete all", [])]:
+        tab.page.get_by_role("button", name=button).click()
+        tab["#confirm"].get_by_role("button", name="Delete").click()
+        expect(tab["#photos .name"]).to_have_text(left)
+    assert [service.http.get(f"/v1/jobs/{id}").status_code for id in ids] == [404, 404]
 
 
-@pytest.mark.parametrize(
-    ("use", "name"),
-    [
-        ("For sharing", "sunset.jpg"),
-        ("For Lightroom", "sunset.tif"),
-        ("ordinary", "sunset.preview.jpg"),
-    ],
-)
-def test_each_use_gives_its_kind_of_file(tab, use, name):
-    download = tab.download(use)
-    assert download.suggested_filename == name
-    assert download.path().stat().st_size > 10_000
+def test_each_use_gives_its_kind_of_file(tab):
+    uses = {"For sharing": ".jpg", "For Lightroom": ".tif", "ordinary picture": ".preview.jpg"}
+    for use, suffix in uses.items():
+        download = tab.download(use)
+        assert download.suggested_filename == f"sunset{suffix}"
+        assert download.path().read_bytes().startswith(b"II" if suffix == ".tif" else b"\xff\xd8")
 
 
 def test_a_sample_runs_with_the_chosen_options_on_a_phone(visit, service):

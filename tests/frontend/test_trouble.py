@@ -8,9 +8,7 @@ from playwright.sync_api import expect
 
 from glowhdr_cli.embedded import EmbeddedBroker
 from tests.pictures import dim, encode, sunset
-from tests.service import Command, Service
-
-PHOTO = {"dim.jpg": encode(dim())}
+from tests.service import Command, Service, until
 
 RECORD_STATES = """() => {
   const title = document.getElementById("notice-title");
@@ -70,37 +68,28 @@ def test_with_a_key_a_job_waits_is_canceled_retried_and_finished(visit, env, tmp
         expect(tab["#photos li"]).to_have_count(0)
 
 
-def test_limits_and_expiry_are_told_in_words(visit, env, tmp_path):
-    limits = {"GLOWHDR_MAX_BYTES": 10_000, "GLOWHDR_MAX_QUEUED": 1, "GLOWHDR_RESULT_TTL": 1}
+def test_limits_expiry_and_a_lost_server_are_told_in_words(visit, env, tmp_path):
+    limits = {"GLOWHDR_MAX_BYTES": 10_000, "GLOWHDR_MAX_QUEUED": 1}
     with Service(tmp_path, "gateway", env=env | limits) as gateway:
         tab = visit(gateway.url)
         tab.pick({"large.jpg": bytes(20_000)})
         expect(tab["#notice"]).to_contain_text("0.02 MB, and this server takes up to 0.01 MB")
         assert not any(url.endswith("/v1/jobs") for url in tab.requests)
 
-        first = gateway.submit(encode(dim()))
-        tab.pick(PHOTO)
+        tab.pick({"first.jpg": encode(dim())})
+        tab.page.wait_for_url("**/jobs/*")
+        first = tab.job_id
+        tab.pick({"second.jpg": encode(dim())})
         expect(tab["#notice"]).to_contain_text("tries again by itself")
-        tab.allow("429")
         press(tab, "Cancel")
         expect(tab["#notice-title"]).to_have_text("Canceled")
-
-        gateway.http.post(f"/v1/jobs/{first['id']}/cancel")
-        tab.page.wait_for_timeout(1100)
-        tab.page.goto(f"{gateway.url}/jobs/{first['id']}")
-        expect(tab["#notice-title"]).to_have_text("Expired or deleted")
-
-
-def test_the_page_says_that_the_server_is_gone_and_carries_on_when_it_is_back(visit, env, tmp_path):
-    with Service(tmp_path, "gateway", env=env) as gateway:
-        tab = visit(gateway.url)
-        tab.pick(PHOTO)
-        tab.page.wait_for_url("**/jobs/*")
-        job_id = tab.job_id
     expect(tab["#banner"]).to_contain_text("not answering")
 
-    with Service(tmp_path, "gateway", env=env, port=urlsplit(gateway.url).port) as gateway:
-        gateway.http.post(f"/v1/jobs/{job_id}/cancel")
-        expect(tab["#notice-title"]).to_have_text("Canceled")
-        expect(tab["#banner"]).to_be_hidden()
-    tab.allow("net::ERR_")
+    brief = env | {"GLOWHDR_RESULT_TTL": 0.5}
+    with Service(tmp_path, "gateway", env=brief, port=urlsplit(gateway.url).port) as gateway:
+        expect(tab["#banner"]).not_to_contain_text("not answering")
+        gateway.http.post(f"/v1/jobs/{first}/cancel")
+        until(lambda: gateway.http.get(f"/v1/jobs/{first}").is_error)
+        tab.page.get_by_role("link", name="first.jpg").click()
+        expect(tab["#notice-title"]).to_have_text("Expired or deleted")
+    tab.allow("429|net::ERR_")

@@ -46,6 +46,7 @@
  * @typedef {object} Entry One photo in the list.
  * @property {string} key
  * @property {string} name
+ * @property {number} batch The same for photos that were added together.
  * @property {number} added When, in milliseconds; it orders the list.
  * @property {"waiting" | "uploading" | "stopped" | "refused" | "unsent" | "sent" | "gone"} phase
  * @property {File | null} file Held until the server has it.

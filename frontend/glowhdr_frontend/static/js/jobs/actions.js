@@ -3,8 +3,9 @@
 import { ask, call, isGone, rerun } from "../api.js";
 import { dialog, part } from "../dom.js";
 import { complain } from "../messages.js";
+import { open } from "../navigation.js";
 import { follow } from "./follow.js";
-import { add, forget, isActive, jobOf, jobsOf, learn, update } from "./shelf.js";
+import { add, entries, forget, isActive, jobOf, jobsOf, learn, update } from "./shelf.js";
 import { sendWaiting, stopUpload } from "./uploads.js";
 
 /** @import {Action, Entry, Job, Options} from "../types.js" */
@@ -42,9 +43,9 @@ async function retry(entry) {
   await deleteJob(old.id);
 }
 
-/** @param {Entry} entry @returns {Promise<boolean>} */
-function confirmed(entry) {
-  part("confirm-name").textContent = entry.name;
+/** @param {string} what @returns {Promise<boolean>} */
+function confirmed(what) {
+  part("confirm-name").textContent = what;
   confirmation.returnValue = "";
   confirmation.showModal();
   return new Promise((resolve) => {
@@ -53,10 +54,22 @@ function confirmed(entry) {
 }
 
 /** @param {Entry} entry */
-async function remove(entry) {
-  if (jobOf(entry)?.status === "succeeded" && !(await confirmed(entry))) return;
+async function discard(entry) {
   await Promise.all(entry.ids.slice(entry.phase === "gone" ? 1 : 0).map(deleteJob));
   forget(entry);
+}
+
+/** @param {Entry} entry */
+async function remove(entry) {
+  if (jobOf(entry)?.status !== "succeeded" || (await confirmed(entry.name))) await discard(entry);
+}
+
+export async function removeAll() {
+  if (!(await confirmed(`all ${entries.length} photos in the list`))) return;
+  open(null);
+  const doomed = [...entries];
+  doomed.forEach(stopUpload);
+  for (const entry of doomed) await discard(entry);
 }
 
 /** Four more free draws, as a job of its own. @param {Entry} entry @param {Job} first */

@@ -12,10 +12,11 @@ import { sendWaiting } from "./uploads.js";
 /** @param {Iterable<File>} files */
 function take(files) {
   const options = currentOptions();
+  const batch = Math.random();
   // Each goes to the top of the list, so the last is added first.
   const first = [...files]
     .reverse()
-    .map((file) => add({ name: file.name, file, options, phase: "waiting" }))
+    .map((file) => add({ name: file.name, file, options, batch, phase: "waiting" }))
     .at(-1);
   if (!first) return;
   open(first);

@@ -1,11 +1,12 @@
 /** The list of photos. */
 
 import { address, server } from "../api.js";
-import { icon, make, part } from "../dom.js";
+import { icon, make, onClick, part } from "../dom.js";
+import { complain } from "../messages.js";
 import { addressOf, open } from "../navigation.js";
 import { oncePerFrame } from "../timing.js";
 import { view } from "../viewer/view.js";
-import { ACTIONS, bind } from "./actions.js";
+import { ACTIONS, bind, removeAll } from "./actions.js";
 import { entries, jobOf, onChange } from "./shelf.js";
 import { describe } from "./words.js";
 
@@ -89,6 +90,7 @@ const redraw = oncePerFrame(() => {
   }
   stale.clear();
   part("rail").hidden = entries.length === 0;
+  part("delete-all").hidden = entries.length < 2;
   const ready = entries.filter((entry) => jobOf(entry)?.status === "succeeded");
   part("open-archive").hidden = ready.length < 2;
 });
@@ -103,3 +105,14 @@ const touchAll = () => entries.forEach(touch);
 onChange(touch);
 view.watch(["entry", "loading"], touchAll);
 server.watch(["unstaffed", "offer"], touchAll);
+onClick("delete-all", () => removeAll().catch(complain("Not all were deleted.")));
+
+// Only where the list scrolls by itself: on a phone, the picture would scroll out of sight.
+view.watch(
+  ["entry"],
+  oncePerFrame(() => {
+    const list = part("photos");
+    if (list.scrollHeight > list.clientHeight)
+      list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  }),
+);

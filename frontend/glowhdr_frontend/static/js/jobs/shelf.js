@@ -30,9 +30,9 @@ function withStorage(use) {
 /** @param {Entry} entry @param {Partial<Entry>} changes */
 export function update(entry, changes = {}) {
   Object.assign(entry, changes);
-  const { key, name, added, ids, choice, strength } = entry;
+  const { key, name, batch, added, ids, choice, strength } = entry;
   if (entry.phase === "sent" && entries.includes(entry)) {
-    const record = JSON.stringify({ key, name, added, ids, choice, strength });
+    const record = JSON.stringify({ key, name, batch, added, ids, choice, strength });
     withStorage((storage) => storage.setItem(PREFIX + key, record));
   } else {
     withStorage((storage) => storage.removeItem(PREFIX + key));
@@ -46,6 +46,7 @@ export function add(fields) {
   const entry = {
     key: crypto.getRandomValues(new Uint32Array(4)).join("-"),
     name: "",
+    batch: Math.random(),
     added: Math.max(Date.now(), (entries[0]?.added ?? 0) + 1),
     phase: "sent",
     file: null,

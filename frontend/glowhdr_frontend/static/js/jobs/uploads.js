@@ -1,6 +1,6 @@
 /** Sends waiting photos to the server, a few at a time. */
 
-import { ask, Problem, reason, server, upload, wasAborted } from "../api.js";
+import { ask, call, Problem, reason, server, upload, wasAborted } from "../api.js";
 import { megabytes } from "../numbers.js";
 import { pause } from "../timing.js";
 import { follow } from "./follow.js";
@@ -32,6 +32,11 @@ async function send(entry, file, signal) {
   const progress = (/** @type {number} */ sent) => update(entry, { sent });
   let job = await upload(file, entry.options, { key: entry.key, signal, progress });
   if (signal.aborted) job = await ask(`/v1/jobs/${job.id}/cancel`, { method: "POST" });
+  // Removed from the list meanwhile, so nobody could ever delete it.
+  if (!entries.includes(entry)) {
+    await call(`/v1/jobs/${job.id}`, { method: "DELETE" });
+    return;
+  }
   learn(job);
   update(entry, { phase: "sent", ids: [job.id], file: null });
   follow();

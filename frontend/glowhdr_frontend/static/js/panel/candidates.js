@@ -105,6 +105,7 @@ function show() {
     tiles.clear();
     framing = undefined;
     part("candidates").replaceChildren();
+    part("strip").scrollLeft = 0;
   }
   all.forEach((candidate, position) => {
     if (!tiles.has(candidate.key)) addTile(candidate, position, all.length === 1);

@@ -50,14 +50,18 @@ const USES = [
 const MOST_IN_A_ZIP = 1000;
 
 const sheet = dialog("downloads");
-const everything = find("scope-all", HTMLInputElement);
+const [single, batch, everything] = ["one", "batch", "all"].map((scope) =>
+  find(`scope-${scope}`, HTMLInputElement),
+);
 const state = part("downloads-state");
 
-const finished = () => entries.filter((entry) => chosen(entry));
+/** @param {boolean} ofBatch Only those that were added together with the open photo. */
+const finished = (ofBatch) =>
+  entries.filter((entry) => chosen(entry) && (!ofBatch || entry.batch === view.now.entry?.batch));
 
 function summary() {
-  if (everything.checked)
-    return "One zip of every finished photo, each with its own candidate, strength and kept areas.";
+  if (!single.checked)
+    return "One zip of the finished photos, each with its own candidate, strength and kept areas.";
   const { entry, strength } = view.now;
   const candidate = chosen(entry);
   const position = candidatesOf(entry).findIndex(({ key }) => key === candidate?.key) + 1;
@@ -77,10 +81,10 @@ async function prepare(format) {
   };
   const { entry, strength } = view.now;
   await saveMasks();
-  if (everything.checked) {
+  if (!single.checked) {
     // One expired job would spoil the whole archive.
-    await recheck(finished().flatMap((each) => each.ids));
-    const ids = finished().map((each) => `${chosen(each)?.key}@${each.strength}`);
+    await recheck(finished(batch.checked).flatMap((each) => each.ids));
+    const ids = finished(batch.checked).map((each) => `${chosen(each)?.key}@${each.strength}`);
     if (!ids.length) throw new Error("The server no longer has these results.");
     if (ids.length > MOST_IN_A_ZIP) throw new Error(`A zip holds up to ${MOST_IN_A_ZIP} photos.`);
     return address("/v1/archive", { ids: ids.join(), format, ...choices });
@@ -103,7 +107,7 @@ async function download({ format, kind }, button) {
   if (button.ariaBusy) return;
   button.ariaBusy = "true";
   state.classList.remove("bad");
-  state.textContent = `Preparing the ${everything.checked ? "zip" : kind}…`;
+  state.textContent = `Preparing the ${single.checked ? kind : "zip"}…`;
   try {
     make("a", { href: await prepare(format), download: "" }).click();
     state.textContent = "Your download has started.";
@@ -117,10 +121,12 @@ async function download({ format, kind }, button) {
 
 /** @param {boolean} all */
 function openSheet(all) {
-  const count = finished().length;
-  find(all ? "scope-all" : "scope-one", HTMLInputElement).checked = true;
+  const [inBatch, count] = [true, false].map((ofBatch) => finished(ofBatch).length);
+  (all ? everything : single).checked = true;
   part("scopes").hidden = count < 2 || !chosen(view.now.entry);
-  part("scope-all-label").textContent = `All ${count} as a zip`;
+  batch.parentElement?.toggleAttribute("hidden", inBatch < 2 || inBatch === count);
+  part("scope-batch-label").textContent = `This batch of ${inBatch}`;
+  part("scope-all-label").textContent = `All ${count}`;
   state.textContent = "";
   showSummary();
   sheet.showModal();

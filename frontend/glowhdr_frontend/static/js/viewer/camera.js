@@ -5,12 +5,14 @@ import { view } from "./view.js";
 
 /** @import {Box, Point} from "../types.js" */
 
+const MOST_ZOOM = 4;
+
 const frameSize = () => view.now.whole?.region ?? { width: 1, height: 1 };
 
 function fitScale() {
   const { stage } = view.now;
   const { width, height } = frameSize();
-  return Math.min(stage.width / width, stage.height / height);
+  return Math.min(stage.width / width, stage.height / height, MOST_ZOOM);
 }
 
 /** CSS pixels for one pixel of the photo. */
@@ -73,7 +75,7 @@ export function canPan() {
 /** @param {number} wanted A scale. @param {Point} anchor The place on the stage that stays put. */
 export function zoomTo(wanted, anchor = middle()) {
   const fit = fitScale();
-  const zoom = clamp(wanted, Math.min(fit, fullScale()), Math.max(4, 2 * fit));
+  const zoom = clamp(wanted, Math.min(fit, fullScale()), Math.max(MOST_ZOOM, 2 * fit));
   const held = toPhoto(anchor);
   const center = {
     x: held.x + (middle().x - anchor.x) / zoom,

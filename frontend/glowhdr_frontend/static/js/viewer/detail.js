@@ -9,14 +9,17 @@ import { scale, toPhoto } from "./camera.js";
 import { fetchLayer } from "./layers.js";
 import { view } from "./view.js";
 
-/** @import {Box, Patch} from "../types.js" */
+/** @import {Box, Layer, Patch} from "../types.js" */
 
 // Regions snap outward to this many screen pixels, so that a small pan needs no new one.
 const GRID = 128;
 const LONGEST_SIDE = 4096;
 
 let fetching = new AbortController();
-/** The latest photo pixels, which serve every candidate. @type {Patch | null} */
+/**
+ * The latest region, with each candidate that was seen in it, so that flicking between them is sharp.
+ * @type {(Patch & {changes: Map<string, Layer>}) | null}
+ */
 let latest = null;
 
 /** @param {Box} frame @param {number} grid In the photo's pixels. @returns {Box} */
@@ -67,12 +70,13 @@ async function refine(signal) {
       Math.max(1, Math.floor(region.width * factor)),
       signal,
     );
-    latest = { region, photo, change: null };
+    latest = { region, photo, change: null, changes: new Map() };
   }
-  const { region, photo } = latest;
+  const { region, photo, changes } = latest;
   const candidate = candidatesOf(entry).find(({ key }) => key === shown);
-  const change = candidate ? await fetchLayer(candidate, region, photo.width, signal) : null;
-  view.set({ detail: { region, photo, change } });
+  if (candidate && !changes.has(shown))
+    changes.set(shown, await fetchLayer(candidate, region, photo.width, signal));
+  view.set({ detail: { region, photo, change: changes.get(shown) ?? null } });
 }
 
 const refineSoon = whenSettled(150, () =>
@@ -84,6 +88,11 @@ const refineSoon = whenSettled(150, () =>
 
 view.watch(["entry"], () => {
   latest = null;
+});
+view.watch(["shown"], () => {
+  const { detail, shown } = view.now;
+  const change = detail?.photo === latest?.photo && latest?.changes.get(shown);
+  view.set({ detail: detail && change ? { ...detail, change } : null });
 });
 view.watch(["whole", "zoom", "center", "stage"], () => {
   fetching.abort();

@@ -35,7 +35,7 @@ function showChosen() {
   const change = changes.get(key);
   if (!whole || !change || key === shown) return;
   const patch = { ...whole, change };
-  view.set({ whole: patch, shown: key, detail: null });
+  view.set({ whole: patch, shown: key });
   if (shown) return;
   const { ev, wipe } = openingView(patch);
   view.set({ ev, highlightEv: ev, wipe });

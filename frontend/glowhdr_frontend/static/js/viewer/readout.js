@@ -1,7 +1,7 @@
 /** The line under the picture: what the view means, the value under the pointer, and the zoom. */
 
 import { find, make, onClick, part } from "../dom.js";
-import { percent, signed } from "../numbers.js";
+import { clamp, percent, signed } from "../numbers.js";
 import { fullScale, scale, toPhoto, wipeX, zoomTo } from "./camera.js";
 import { hdr } from "./hdr.js";
 import { indexAt, valueAt } from "./layers.js";
@@ -19,10 +19,10 @@ function caption() {
   if (mode === "rebuilt") return "Pink was rebuilt: the deeper, the more. Grey is untouched.";
   if (mode === "hdr")
     return hdr.now.shown
-      ? "True HDR, as bright as this screen goes."
+      ? "True HDR: the file for sharing, as this screen shows it."
       : "Preparing the HDR picture…";
   if (ev === 0) return "As shot. Lower the exposure to see what was rebuilt.";
-  return `Both sides are shown at ${signed(ev)} EV. Your files are not ${ev < 0 ? "darkened" : "brightened"}.`;
+  return `Both sides shown at ${signed(ev)} EV. Files are not ${ev < 0 ? "darkened" : "brightened"}.`;
 }
 
 /** @param {Point} point @param {Box} box @returns {[number, number] | null} Null outside the box. */
@@ -44,7 +44,7 @@ function probe() {
   const values = [0, 1, 2].map((channel) => valueAt(patch, at + channel, amount));
   const brightest = Math.max(...values);
   const [red, green, blue] = values.map((value) =>
-    value.toFixed(value < 10 ? 2 : value < 100 ? 1 : 0),
+    value.toFixed(clamp(2 - Math.floor(Math.log10(Math.abs(value))), 0, 3)),
   );
   const stops = brightest > 0 ? `${signed(Math.log2(brightest))} stops` : "black";
   return `R ${red}  G ${green}  B ${blue}  ·  ${stops}`;
