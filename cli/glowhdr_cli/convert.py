@@ -1,56 +1,27 @@
 """`glowhdr convert`: photos to HDR files, with no server."""
 
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from pathlib import Path
 from threading import Event, Lock
-from typing import Any, Literal, get_args
+from typing import Any
 
 import click
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from glowhdr.errors import InputError
-from glowhdr.options import ExportOptions, FormatName, Options
+from glowhdr.options import ExportOptions, Options
 from glowhdr.settings import LibrarySettings
-from glowhdr_cli.batch import Entry, plan_batch
-from glowhdr_cli.flags import fields_of, model_flags
-
-Outcome = Literal["converted", "unchanged", "skipped", "failed"]
+from glowhdr_cli.batch import Entry
+from glowhdr_cli.flags import fields_of
+from glowhdr_cli.report import Outcome, Report, batch_flags, planned
 
 # While one photo is in the network, the next is read and the last is written.
 _PHOTOS_AT_ONCE = 3
-_NOTES: dict[Outcome, str] = {
-    "unchanged": "Nothing is clipped, so there was nothing to rebuild. It is saved unchanged.",
-    "skipped": "Its result is there already, and is kept. --overwrite replaces it.",
-}
-_ExistingFile = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("photos", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option(
-    "--out",
-    required=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for the results.",
-)
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice([*get_args(FormatName), "preview"]),
-    default="exr",
-    show_default=True,
-    help="jpg has a gain map; preview is an ordinary JPEG with the highlights in range.",
-)
-@model_flags(Options, candidates=1)
-@model_flags(ExportOptions)
-@click.option(
-    "--mask", type=_ExistingFile, help="A picture that is white where nothing may change."
-)
-@click.option("--overwrite", is_flag=True, help="Replace earlier results; never an input.")
+@batch_flags
 def command(
     photos: tuple[Path, ...],
     out: Path,
@@ -66,22 +37,11 @@ def command(
     """
     options = Options.parse(fields_of(Options, flags))
     export = ExportOptions.parse(fields_of(ExportOptions, flags))
-    suffix = "preview.jpg" if format_name == "preview" else format_name
-    batch = plan_batch(photos, out, suffix, options.candidates)
-    if not batch.entries:
-        raise click.ClickException("There are no photos there.")
+    batch = planned(photos, out, format_name, options)
     converter = Converter(options, mask, overwrite, format=format_name, **export.model_dump())
-
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    tally = _run(batch.entries, converter, console)
-    counts = [f"{count} {outcome}" for outcome, count in sorted(tally.items())]
-    if batch.passed_over:
-        counts.append(f"{len(batch.passed_over)} other files passed over")
-    console.print(f"{', '.join(counts)}. Results are in {out}.")
-    if tally["converted"] and format_name != "preview":
-        console.print("1.0 is the photo's white: lower the exposure to see the rebuilt highlights.")
-    if tally["failed"]:
-        raise SystemExit(1)
+    with Report(batch, "Converting") as report:
+        _run(batch.entries, converter, report)
+    report.finish(out, format_name)
 
 
 class Converter:
@@ -112,38 +72,25 @@ class Converter:
         return outcome
 
 
-def _run(entries: list[Entry], converter: Converter, console: Console) -> Counter[Outcome]:
-    tally, stopping = Counter[Outcome](), Event()
-    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console)
-    task = bar.add_task("Converting", total=len(entries))
+def _run(entries: list[Entry], converter: Converter, report: Report) -> None:
+    stopping, under_way = Event(), dict[Entry, float]()
 
-    def show(number: int, share: float) -> None:
+    def show(entry: Entry, share: float) -> None:
         if stopping.is_set():
             raise click.Abort
-        bar.update(task, completed=max(tally.total(), min(number, tally.total()) + 0.9 * share))
+        under_way[entry] = share
+        report.advance(sum(under_way.copy().values()))
 
-    with bar, ThreadPoolExecutor(_PHOTOS_AT_ONCE) as pool:
-        work = {
-            pool.submit(converter.convert, entry, partial(show, number)): entry
-            for number, entry in enumerate(entries)
-        }
+    with ThreadPoolExecutor(_PHOTOS_AT_ONCE) as pool:
+        work = {pool.submit(converter.convert, e, partial(show, e)): e for e in entries}
         try:
             for done in as_completed(work):
+                under_way.pop(work[done], None)
                 try:
-                    outcome = done.result()
-                    note = _NOTES.get(outcome)
+                    report.record(work[done], done.result())
                 except (InputError, OSError, MemoryError) as error:
-                    outcome, note = "failed", str(error) or "There is not enough memory."
-                if note:
-                    console.print(f"{_printable(work[done].photo)}: {note}")
-                tally[outcome] += 1
-                bar.update(task, completed=tally.total())
+                    # Its traceback would keep the photo's pixels alive until the batch ends.
+                    report.record(work[done], error.with_traceback(None))
         finally:
             stopping.set()
             pool.shutdown(cancel_futures=True)
-    return tally
-
-
-def _printable(path: Path) -> str:
-    """A file's name may hold a terminal's control codes."""
-    return "".join(c if c.isprintable() else "?" for c in str(path))

@@ -14,6 +14,8 @@ SUMMARIES = {
     "keys": "Make, list and revoke API keys.",
     "train": "Train a prior on a folder of photos.",
     "sample": "Draw HDR images from an unguided prior.",
+    "evaluate": "Score methods against true HDR scenes.",
+    "study": "Run a blind paired comparison in the browser.",
 }
 
 

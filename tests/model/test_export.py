@@ -16,9 +16,9 @@ from glowhdr.export import FORMATS
 from glowhdr.photo.read import read_photo
 from glowhdr.primaries import REC709
 from glowhdr.transfer import srgb_decode
+from tests.backends import program
 from tests.model.samples import flat, linear, lit, png, read_exr
 from tests.pictures import dim, encode, sunset
-from tests.programs import program
 
 PICTURE = sunset(200, 450)
 EVERY_FORMAT = [*FORMATS, "preview"]

@@ -25,7 +25,7 @@ def distance_from(area):
 @pytest.fixture(scope="module")
 def twigs():
     """Thin coloured things and a skyline against a white sky."""
-    dark = (Y > 800 + 60 * np.sin(X / 90)) | ((X + Y / 7) % 131 < 3)
+    dark = (800 + 60 * np.sin(X / 90) < Y) | ((X + Y / 7) % 131 < 3)
     return dark, encode(shoot(np.where(dark[..., None], (0.02, 0.06, 0.2), 1)), quality=75)
 
 
@@ -37,7 +37,7 @@ def test_ringing_leaves_no_speckle_and_no_colour(twigs):
 
 
 def test_a_skyline_has_no_halo():
-    land = Y > 800 + 60 * np.sin(X / 90)
+    land = 800 + 60 * np.sin(X / 90) < Y
     stops = np.log2(rebuilt(np.where(land[..., None], (0.05, 0.08, 0.03), 5))[..., 1] + 1e-6)
     away = distance_from(land)
     near, further = (stops[(away > a) & (away < b)].mean() for a, b in ((3, 6), (20, 30)))

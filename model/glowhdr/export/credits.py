@@ -20,6 +20,7 @@ _NAMESPACES = {
     "dc": "http://purl.org/dc/elements/1.1/",
     "exif": "http://ns.adobe.com/exif/1.0/",
     "exifEX": "http://cipa.jp/exif/1.0/",
+    "GPano": "http://ns.google.com/photos/1.0/panorama/",
     "glowhdr": "urn:glowhdr:xmp:1:",
     "tiff": "http://ns.adobe.com/tiff/1.0/",
     "xmp": "http://ns.adobe.com/xap/1.0/",
@@ -49,6 +50,7 @@ _XMP_ELEMENTS = {
 class Credits:
     tags: Mapping[Base, Value]
     position: Position | None
+    is_panorama: bool
     recipe: Mapping[str, str]  # method, prior, seed and what else it takes to do it again
 
     @classmethod
@@ -56,7 +58,12 @@ class Credits:
         recipe = asdict(provenance) | {"strength": options.strength}
         recipe["candidate"] = recipe.pop("index")
         position = metadata.position if options.location else None
-        return cls(metadata.tags, position, {name: str(value) for name, value in recipe.items()})
+        return cls(
+            metadata.tags,
+            position,
+            metadata.is_panorama,
+            {name: str(value) for name, value in recipe.items()},
+        )
 
     def exif(self, orientation: int = 1) -> bytes:
         """With the `Exif` signature in front, as a JPEG holds it."""
@@ -89,6 +96,8 @@ class Credits:
             attributes["exif:DateTimeOriginal"] = (
                 f"{date}{self.tags.get(Base.OffsetTimeOriginal, '')}"
             )
+        if self.is_panorama:
+            attributes["GPano:ProjectionType"] = "equirectangular"
         if self.position:
             attributes["exif:GPSLatitude"] = _xmp_angle(self.position.latitude, "NS")
             attributes["exif:GPSLongitude"] = _xmp_angle(self.position.longitude, "EW")

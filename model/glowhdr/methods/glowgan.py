@@ -4,6 +4,8 @@ import numpy as np
 
 from glowhdr.arrays import Array
 from glowhdr.methods import Progress, resolve_prior
+from glowhdr.methods.panorama import rebuild_panorama
+from glowhdr.methods.survey import Survey, survey_of
 from glowhdr.methods.working import lift, working_picture
 from glowhdr.networks.device import pick_device
 from glowhdr.networks.guided import draw_stops
@@ -18,11 +20,17 @@ def rebuild(
     photo: Photo, options: Options, prior: PriorFile, settings: LibrarySettings, progress: Progress
 ) -> list[Array]:
     generator = load_generator(prior, pick_device(settings.device))
-    picture = working_picture(photo)
-    progress(0.2)
-    stops = draw_stops(generator, picture, options.candidates, options.seed)
-    progress(0.9)
-    return lift(photo, picture, stops)
+
+    def rebuild_survey(survey: Survey, size: tuple[int, int] | None = None) -> list[Array]:
+        picture = working_picture(survey, size)
+        progress(0.2)
+        stops = draw_stops(generator, picture, options.candidates, options.seed)
+        progress(0.9)
+        return lift(survey, picture, stops)
+
+    if photo.metadata.is_panorama if options.panorama is None else options.panorama:
+        return rebuild_panorama(survey_of(photo), rebuild_survey)
+    return rebuild_survey(survey_of(photo))
 
 
 def warm_up(settings: LibrarySettings) -> str:

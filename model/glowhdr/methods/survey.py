@@ -1,7 +1,6 @@
 """A photo at the size of its gain map: between the network's size and its own."""
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -20,24 +19,16 @@ _SMALL_PHOTO = 1_200_000
 
 @dataclass(frozen=True)
 class Survey:
-    """All are float32, 0 to 1."""
+    """The arrays are float32, 0 to 1."""
 
     light: Array  # [h, w, 3], linear, 1 at the photo's white
     clipped: Array  # [h, w, 3]: the share of each cell that takes a channel's gain
     white: Array  # [h, w]: the share that takes all three channels' gain
     bright: Array  # [h, w]: whether the cell is near white, with nothing dark mixed in
-
-
-_SURVEYS: WeakKeyDictionary[Photo, Survey] = WeakKeyDictionary()
+    pixels_a_cell: float
 
 
 def survey_of(photo: Photo) -> Survey:
-    if photo not in _SURVEYS:
-        _SURVEYS[photo] = _survey(photo)
-    return _SURVEYS[photo]
-
-
-def _survey(photo: Photo) -> Survey:
     height, width = photo.height, photo.width
     while height * width > _LARGEST_AREA:
         height, width = max(1, height // 2), max(1, width // 2)
@@ -57,4 +48,5 @@ def _survey(photo: Photo) -> Survey:
         cv2.cvtColor(shares, cv2.COLOR_RGBA2RGB),
         cv2.extractChannel(shares, 3),
         smoothstep(channel_max(light), 0.65, 0.85),
+        photo.height * photo.width / (height * width),
     )

@@ -6,27 +6,27 @@ import numpy as np
 from glowhdr.arrays import Array, blur, channel_max, in_parallel, resize, smoothstep, to_half
 from glowhdr.methods.hue import steady_hue
 from glowhdr.methods.lights import small_lights
-from glowhdr.methods.survey import survey_of
-from glowhdr.photo.photo import Photo
+from glowhdr.methods.survey import Survey, survey_of
 from glowhdr.transfer import srgb_encode
 
 _WORKING_AREA = 384 * 288
-_MOST_STOPS = 15.9  # what a half float holds
+MOST_STOPS = 15.9  # what a half float holds
 # How little of the network's answer nearby still outweighs the estimate for small lights.
 _FAINTEST_TRUST = 0.005
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-def working_size(photo: Photo) -> tuple[int, int]:
+def working_size(survey: Survey) -> tuple[int, int]:
     """About the photo's shape, in multiples of 32."""
-    scale = (_WORKING_AREA / (photo.height * photo.width)) ** 0.5
-    rows, columns = (int(np.clip(round(n * scale / 32), 2, 48)) for n in photo.pixels.shape[:2])
+    scale = (_WORKING_AREA / survey.bright.size) ** 0.5
+    rows, columns = (int(np.clip(round(n * scale / 32), 2, 48)) for n in survey.bright.shape)
     return 32 * rows, 32 * columns
 
 
-def working_picture(photo: Photo, size: tuple[int, int] | None = None) -> Array:
+def working_picture(survey: Survey, size: tuple[int, int] | None = None) -> Array:
     """float32 [h, w, 3], sRGB-encoded, 1 at the photo's white."""
-    survey, size = survey_of(photo), size or working_size(photo)
+    survey = survey if isinstance(survey, Survey) else survey_of(survey)
+    size = size or working_size(survey)
     # Mixed with something dark, a clipped pixel counts for more than white, as it would have in a
     # smaller camera. In a smooth glow that would make a step, so there only noise is lifted.
     unmixed = resize(resize(survey.bright, *size), *survey.bright.shape)
@@ -35,13 +35,14 @@ def working_picture(photo: Photo, size: tuple[int, int] | None = None) -> Array:
     return srgb_encode(resize(survey.light + 0.5 * excess, *size).clip(0, 1))
 
 
-def lift(photo: Photo, picture: Array, stops: Array) -> list[Array]:
+def lift(survey: Survey, picture: Array, stops: Array) -> list[Array]:
     """Each gain map's stops, from a network's [n, h, w, 3] for the working picture.
 
     The network's values fall off toward a dark edge, which at full size would be a halo. So they
     are trusted only in cells with nothing dark mixed in, and spread from there over the edge.
     """
-    survey, size = survey_of(photo), picture.shape[:2]
+    survey = survey if isinstance(survey, Survey) else survey_of(survey)
+    size = picture.shape[:2]
     light, clipped = resize(survey.light, *size), resize(survey.clipped, *size)
     # The priors learnt their gain times this ramp.
     ramp = ((picture - 0.94) / 0.04).clip(0, 1)
@@ -49,7 +50,7 @@ def lift(photo: Photo, picture: Array, stops: Array) -> list[Array]:
     freedom = takes_gain * np.maximum(ramp, smoothstep(light, 0.86, 0.93))
 
     # At the network's own size its edges are right as they are.
-    zoom = (photo.height * photo.width / (size[0] * size[1])) ** 0.5
+    zoom = (survey.pixels_a_cell * survey.bright.size / (size[0] * size[1])) ** 0.5
     enlargement = float(np.clip((zoom - 1) / 4, 0, 1))
     unmixed = smoothstep(resize(survey.bright, *size), 0.85, 1)
     trust = unmixed + 0.8 * enlargement * (cv2.erode(unmixed, _NEIGHBOURS) - unmixed)
@@ -69,6 +70,6 @@ def lift(photo: Photo, picture: Array, stops: Array) -> list[Array]:
         steadied = steady_hue(light, draw * ramp * takes_gain, freedom, np.maximum(unmixed, 0.3))
         seen = spread(steadied * trust[..., None]) / reach[..., None]
         both = resize(seen, *shape, cv2.INTER_CUBIC) + unseen
-        return to_half(cv2.copyTo(both.clip(0, _MOST_STOPS), is_used.view(np.uint8)))
+        return to_half(cv2.copyTo(both.clip(0, MOST_STOPS), is_used.view(np.uint8)))
 
     return in_parallel(lift_one, stops)

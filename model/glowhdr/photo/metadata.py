@@ -1,6 +1,7 @@
 """Author, copyright, camera data and location. Only what is listed here leaves with a result."""
 
 import contextlib
+import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -47,6 +48,7 @@ class Position:
 class Metadata:
     tags: Mapping[Base, Value] = field(default_factory=dict)
     position: Position | None = None
+    is_panorama: bool = False  # of the whole sphere
 
 
 def open_exif(data: bytes | None) -> Image.Exif:
@@ -75,7 +77,25 @@ def read_metadata(exif_data: bytes | None, xmp: bytes | None) -> Metadata:
         if isinstance(number, int | IFDRational) and abs(float(number)) < 2**31:
             tags[tag] = number
     # Editors write XMP, and leave the camera's Exif as it was.
-    return Metadata(tags | _credits_in(xmp), _position(exif.get_ifd(IFD.GPSInfo)))
+    return Metadata(
+        tags | _credits_in(xmp), _position(exif.get_ifd(IFD.GPSInfo)), _is_panorama(xmp)
+    )
+
+
+def xmp_property(xmp: bytes | None, name: str) -> list[str]:
+    """Its words, whether it is written as an attribute, an element or a sequence."""
+    pattern = rf""":{name}(?:=["']([^"']{{0,99}})|>(.{{0,999}}?)</\w+:{name}>)"""
+    found = re.search(pattern, (xmp or b"").decode(errors="replace"), re.DOTALL)
+    return re.sub(r"<[^>]*>|,", " ", found[1] or found[2] or "").split() if found else []
+
+
+def _is_panorama(xmp: bytes | None) -> bool:
+    """By Photo Sphere XMP. A phone's sweep has it too, but covers only part of the sphere."""
+    return xmp_property(xmp, "ProjectionType") == ["equirectangular"] and all(
+        xmp_property(xmp, f"CroppedAreaImage{side}Pixels")
+        == xmp_property(xmp, f"FullPano{side}Pixels")
+        for side in ("Width", "Height")
+    )
 
 
 def _text(value: object) -> str:

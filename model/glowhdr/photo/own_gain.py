@@ -1,7 +1,6 @@
 """The gain map that a phone or an editor stored in a JPEG: real highlights, to be kept."""
 
 import io
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +12,7 @@ from glowhdr.containers import jpeg
 from glowhdr.errors import InputError
 from glowhdr.photo import codec
 from glowhdr.photo.header import Header
-from glowhdr.photo.metadata import open_exif
+from glowhdr.photo.metadata import open_exif, xmp_property
 from glowhdr.photo.orientation import upright
 from glowhdr.transfer import srgb_decode
 
@@ -84,10 +83,10 @@ def _meaning_of_codes(picture: jpeg.Jpeg, header: Header) -> Array | None:
     """Stops for each code, [256, 1 or 3]. None if the picture is no gain map."""
     if iso := picture.find(jpeg.ISO_GAIN_MAP):
         return _from_iso(iso)
-    xmp = (picture.find(jpeg.XMP) or b"").decode(errors="replace")
+    xmp = picture.find(jpeg.XMP) or b""
     if high := _numbers(xmp, "GainMapMax"):
         return _curve(_numbers(xmp, "GainMapMin") or [0], high, _numbers(xmp, "Gamma") or [1])
-    if "HDRGainMapVersion" in xmp:
+    if b"HDRGainMapVersion" in xmp:
         headroom = (_numbers(xmp, "HDRGainMapHeadroom") or [_apple_headroom(header)])[0]
         stops: Array = np.log2(1 + (headroom - 1) * srgb_decode(_CODES))
         return stops
@@ -99,13 +98,8 @@ def _curve(low: list[float], high: list[float], gamma: list[float]) -> Array:
     return stops
 
 
-def _numbers(xmp: str, name: str) -> list[float]:
-    """An XMP property, written as an attribute, an element or a sequence."""
-    found = re.search(
-        rf""":{name}(?:=["']([^"']{{0,99}})|>(.{{0,999}}?)</\w+:{name}>)""", xmp, re.S
-    )
-    text = re.sub(r"<[^>]*>|,", " ", found[1] or found[2] or "") if found else ""
-    return [float(number) for number in text.split()]
+def _numbers(xmp: bytes, name: str) -> list[float]:
+    return [float(word) for word in xmp_property(xmp, name)]
 
 
 def _from_iso(metadata: bytes) -> Array:
