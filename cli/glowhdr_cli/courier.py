@@ -107,12 +107,13 @@ class Courier:
             size = entry.photo.stat().st_size
             with entry.photo.open("rb") as file:
                 key = digest(order, hashlib.file_digest(file, "sha256").digest())
+            # Without the defaults, which a server of an earlier release may not know.
+            options = self._request.options.model_dump(exclude_defaults=True)
             self._journal.scratch(entry)  # so that a folder which can't be written costs no job
             while True:
                 self._storage.refuse_if_hopeless(size)
                 frees = self._storage.hold(entry)
                 try:
-                    options = self._request.options.model_dump()
                     job = self._client.submit(
                         entry.photo, mask=self._request.mask, idempotency_key=key, **options
                     )

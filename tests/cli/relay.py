@@ -1,14 +1,11 @@
 """A loopback proxy before a real gateway, which notes each request and can spoil some."""
 
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
-
-from tests.service import serving
-from tests.tiny import tiny_prior
 
 _HOP = ("connection", "transfer-encoding", "content-length", "host", "date")
 
@@ -80,12 +77,3 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
-
-
-@contextmanager
-def quick_service(folder, **settings):
-    """`glowhdr serve` with a tiny prior in place of the default one."""
-    tiny_prior(folder / "priors" / "guided.safetensors", "guided")
-    env = {"GLOWHDR_SLOW_PROCESSES": 0, "GLOWHDR_RENDER_PROCESSES": 1, "OMP_NUM_THREADS": 1}
-    with serving(folder, env | {f"GLOWHDR_{k.upper()}": v for k, v in settings.items()}) as service:
-        yield service

@@ -5,7 +5,8 @@ import pytest
 from glowhdr.errors import OptionError
 from glowhdr_cli.client import Client, ProblemError, UnreachableError
 from tests.backends import free_port
-from tests.cli.relay import Relay, quick_service
+from tests.cli.relay import Relay
+from tests.deployment.fleet import quick_service
 from tests.pictures import encode, sunset
 
 PHOTO = encode(sunset(96, 64))

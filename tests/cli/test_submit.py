@@ -8,7 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from glowhdr_cli.main import main
-from tests.cli.relay import Relay, quick_service
+from tests.cli.relay import Relay
+from tests.deployment.fleet import quick_service, variables
 from tests.pictures import dim, encode, sunset
 from tests.service import Service, until
 
@@ -47,7 +48,7 @@ def second_gateway(service, port=0, **settings):
     """On the same table and files, with limits of its own."""
     flags = next(c for p in service.descendants() if "--unixsocket" in (c := p.cmdline()))
     env = {"GLOWHDR_BROKER_URL": f"unix://{flags[flags.index('--unixsocket') + 1]}"}
-    env |= {f"GLOWHDR_{name.upper()}": value for name, value in settings.items()}
+    env |= variables(settings)
     with Service(service.folder, "gateway", env=service.env | env, port=port) as gateway:
         yield gateway
 
