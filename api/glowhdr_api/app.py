@@ -28,7 +28,8 @@ Upload an overexposed photo, wait for its job, and download HDR candidates.
 A result is linear light with Rec.709 primaries, and 1.0 is the photo's white. What is rebuilt is
 invented: it is plausible, not measured. Every error is `application/problem+json` (RFC 9457).
 """
-_API = (uploads, jobs, downloads, archive, masks, pixels, methods, session, operations)
+# Tried in this order, so polling comes first.
+_API = (jobs, uploads, downloads, archive, masks, pixels, methods, session, operations)
 _EXPOSED_HEADERS = ("Content-Disposition", "Content-Range", "ETag", "Location", "Retry-After")
 
 

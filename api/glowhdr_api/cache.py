@@ -40,6 +40,13 @@ class Cache:
     def forget(self, job_id: str) -> None:
         shutil.rmtree(self._renders / job_id, ignore_errors=True)
 
+    def forget_earlier_boots(self) -> None:
+        """Renders aren't flushed to disk, for speed, so a power cut may have cut some short."""
+        booted = time.time() - time.monotonic()
+        for used, _, path in self._files():
+            if used < booted:
+                path.unlink(missing_ok=True)
+
     def tidy(self) -> None:
         """Remove what belongs to no job any more, then the least recently used, to the limit."""
         ids = [folder.name for folder in _job_entries(self._renders)]
@@ -53,7 +60,7 @@ class Cache:
             if used < now - UPLOAD_SECONDS:
                 path.unlink(missing_ok=True)
 
-        files = sorted(f for job_id in ids for f in _sized(_entries(self._renders / job_id)))
+        files = sorted(self._files())
         excess = sum(size for _, size, _ in files) - self._backend.settings.render_cache_bytes
         for used, size, path in files:
             if excess <= 0 or used > now - IN_USE_SECONDS:
@@ -62,6 +69,10 @@ class Cache:
             if "." not in path.name or used < now - self._backend.settings.render_time_limit:
                 path.unlink(missing_ok=True)
                 excess -= size
+
+    def _files(self) -> Iterator[tuple[float, int, Path]]:
+        for folder in _job_entries(self._renders):
+            yield from _sized(_entries(folder))
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from typing import Annotated, cast
 
@@ -12,6 +12,7 @@ from prometheus_client import CollectorRegistry
 from starlette.concurrency import run_in_threadpool
 
 from glowhdr_api.cache import Cache
+from glowhdr_api.lookup import Lookup
 from glowhdr_api.pool import ProcessPool
 from glowhdr_api.problems import ProblemError
 from glowhdr_api.watcher import Watcher
@@ -31,6 +32,8 @@ class Services:
         self.backend = backend
         self.settings = settings = backend.settings
         self.cache = Cache(backend)
+        self.cache.forget_earlier_boots()
+        self.lookup = Lookup(backend.table)
         self.watcher = Watcher(broker_url(settings))
         self.metrics = CollectorRegistry()
         # Apart from the renderers, so that an upload never waits for someone's export.
@@ -65,15 +68,18 @@ class Services:
             self.inspector.close()
             self.renderers.close()
 
+    async def own_jobs(self, ids: Collection[str], owner: str) -> list[Job]:
+        """Those of them that the owner may see."""
+        jobs = await self.lookup.jobs(list(filter(JOB_ID.fullmatch, ids)))
+        return [job for job in jobs if job.owner == owner and not job.expired]
+
     async def own_job(self, job_id: str, owner: str) -> Job:
         """Another key's job is answered exactly as one that doesn't exist."""
         if JOB_ID.fullmatch(job_id):
-            table = self.backend.table
-            job = await run_in_threadpool(table.get, job_id)
-            mine = job is not None and job.owner == owner
-            if job and mine and not job.expired:
-                return job
-            if mine or await run_in_threadpool(table.has_expired, job_id, owner):
+            mine = [job for job in await self.lookup.jobs([job_id]) if job.owner == owner]
+            if mine and not mine[0].expired:
+                return mine[0]
+            if mine or await run_in_threadpool(self.backend.table.has_expired, job_id, owner):
                 raise ProblemError(
                     "job-expired", "This job has expired, and its files are gone. Send it again."
                 )

@@ -1,6 +1,7 @@
 """Who may call, decided from the headers alone, before any of the body is read."""
 
 import time
+from collections.abc import Collection
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -38,32 +39,15 @@ class Guard:
         if scope["type"] == "http":
             request = HTTPConnection(scope)
             if not self._keys_required:
-                _check_local(request.headers)
+                check_local(request.headers)
             if scope["path"].startswith(("/v1/", "/metrics")):
-                self._check_origin(scope["method"], request.headers)
+                check_origin(scope["method"], request.headers, self._settings.cors_origins)
                 request.state.owner = await self._owner(request)
                 if request.state.owner is None and scope["path"] != SESSION_PATH:
                     raise unauthorized(request)
             if scope["method"] in ("POST", "PUT"):
                 receive = self._limited(request, receive)
         await self._app(scope, receive, send)
-
-    def _check_origin(self, method: str, headers: Headers) -> None:
-        """Browsers say where a request comes from. Other clients say nothing, and pass."""
-        site, origin = headers.get("sec-fetch-site"), headers.get("origin")
-        if site in ("same-origin", "none") or (site is None and origin is None):
-            return
-        if origin is None and method == "GET" and headers.get("sec-fetch-dest") == "document":
-            return  # a followed link, whose answer the linking page can't read
-        scheme, host = _split(origin or headers.get("referer", ""))
-        if f"{scheme}://{host}" in self._settings.cors_origins:
-            return
-        if site is None and host and host in (headers.get("host"), headers.get("x-forwarded-host")):
-            return
-        raise ProblemError(
-            "forbidden-origin",
-            "Pages of other sites may call this server only if GLOWHDR_CORS_ORIGINS lists them.",
-        )
 
     async def _owner(self, request: HTTPConnection) -> str | None:
         if not self._keys_required:
@@ -114,7 +98,7 @@ def unauthorized(request: HTTPConnection) -> ProblemError:
     return ProblemError("unauthorized", detail, {"WWW-Authenticate": "Bearer"})
 
 
-def _check_local(headers: Headers) -> None:
+def check_local(headers: Headers) -> None:
     """Without keys, refuse a site that points its own name at loopback, and any proxy."""
     try:
         name = urlsplit(f"//{headers.get('host', '')}").hostname or ""
@@ -126,6 +110,24 @@ def _check_local(headers: Headers) -> None:
             "This server has no API keys, so it answers only direct calls to localhost. "
             "To serve it under another name or behind a proxy, set GLOWHDR_REQUIRE_KEYS=true.",
         )
+
+
+def check_origin(method: str, headers: Headers, allowed_origins: Collection[str]) -> None:
+    """Browsers say where a request comes from. Other clients say nothing, and pass."""
+    site, origin = headers.get("sec-fetch-site"), headers.get("origin")
+    if site in ("same-origin", "none") or (site is None and origin is None):
+        return
+    if origin is None and method == "GET" and headers.get("sec-fetch-dest") == "document":
+        return  # a followed link, whose answer the linking page can't read
+    scheme, host = _split(origin or headers.get("referer", ""))
+    if f"{scheme}://{host}" in allowed_origins:
+        return
+    if site is None and host and host in (headers.get("host"), headers.get("x-forwarded-host")):
+        return
+    raise ProblemError(
+        "forbidden-origin",
+        "Pages of other sites may call this server only if GLOWHDR_CORS_ORIGINS lists them.",
+    )
 
 
 def _split(url: str) -> tuple[str, str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 import secrets
 import threading
 from collections.abc import Callable, Sequence
@@ -94,8 +93,6 @@ def render(draw: Callable[..., None], inputs: Inputs, target: Path, args: Sequen
         if not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
             draw(inputs, part, *args)
-            with part.open("rb") as file:
-                os.fsync(file.fileno())
             part.replace(target)
     finally:
         part.unlink(missing_ok=True)

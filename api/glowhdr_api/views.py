@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pydantic import BaseModel, Field
 
 from glowhdr.export import FORMATS
+from glowhdr.methods import METHODS
 from glowhdr.options import Options
 from glowhdr_api.problems import Problem
 from glowhdr_jobs.job import Job, Status
@@ -78,12 +79,14 @@ class JobView(BaseModel):
 
     @classmethod
     def of(cls, job: Job) -> "JobView":
-        mask = job.mask_sha256
+        mask, method = job.mask_sha256, METHODS.get(job.options["method"])
+        unchanged = job.clipped_share == 0 and method and not method.is_classic
         return cls(
             id=job.id,
             status=job.status,
             progress=round(job.progress, 4),
-            options=Options.model_validate(job.options),
+            # Not validated again: another release, with other options, may have made the job.
+            options=Options.model_construct(**job.options),
             input=InputView(
                 name=job.name,
                 format=job.format,
@@ -96,7 +99,7 @@ class JobView(BaseModel):
                 CandidateView(index=k, peak_stops=round(peak, 3), urls=_candidate_urls(job.id, k))
                 for k, peak in enumerate(job.peak_stops)
             ],
-            note=NOTHING_CLIPPED if job.clipped_share == 0 else None,
+            note=NOTHING_CLIPPED if unchanged else None,
             mask=MaskView(url=f"{job_url(job.id)}/mask", sha256=mask) if mask else None,
             weights=job.weights,
             error=Problem.of(job.error_code, job.error_detail or "") if job.error_code else None,

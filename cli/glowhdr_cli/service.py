@@ -48,7 +48,7 @@ def open_backend(settings: "ServiceSettings") -> "Backend":
 
 
 def stop_requests() -> threading.Event:
-    """Set by the first Ctrl-C or SIGTERM. A second Ctrl-C interrupts as usual."""
+    """Set by Ctrl-C, SIGTERM or a closed terminal. A second Ctrl-C interrupts as usual."""
     stop = threading.Event()
 
     def request_stop(*_: object) -> None:
@@ -58,6 +58,8 @@ def stop_requests() -> threading.Event:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, request_stop)
+    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # not under nohup
+        signal.signal(signal.SIGHUP, request_stop)
     return stop
 
 

@@ -11,7 +11,6 @@ from sqlalchemy import (
     Double,
     Engine,
     Executable,
-    RowMapping,
     create_engine,
     event,
     exc,
@@ -60,9 +59,11 @@ class Database:
             yield connection
             connection.exec_driver_sql("COMMIT")
 
-    def rows(self, statement: Executable, **values: object) -> Sequence[RowMapping]:
+    def rows(self, statement: Executable, **values: object) -> list[dict[str, Any]]:
         with self.connect() as connection:
-            return connection.execute(statement, values).mappings().all()
+            result = connection.execute(statement, values)
+            names = tuple(result.keys())
+            return [dict(zip(names, row, strict=True)) for row in result.all()]
 
     def column(self, statement: Executable) -> Sequence[Any]:
         with self.connect() as connection:

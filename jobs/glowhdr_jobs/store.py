@@ -4,6 +4,7 @@ import io
 import os
 import secrets
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +17,8 @@ from glowhdr.errors import SetupError
 from glowhdr_jobs.errors import DiskFullError, UnavailableError, is_disk_full
 from glowhdr_jobs.settings import ServiceSettings
 
+# Each holds its whole file in memory.
+S3_WRITES_AT_ONCE = 4
 _S3_OPTIONS = {
     # Other hosts change the bucket, so nothing that was listed stays true.
     "use_listings_cache": False,
@@ -41,6 +44,7 @@ class FileStore:
         except ImportError as error:
             raise SetupError("S3 needs GlowHDR's 'deploy' extra.") from error
         self._local = isinstance(self._fs, LocalFileSystem)
+        self._sending = threading.Semaphore(S3_WRITES_AT_ONCE)
 
     def prepare(self) -> None:
         if self._local:
@@ -68,7 +72,8 @@ class FileStore:
                 if self._local:
                     _write_durably(Path(self._path(key)), stream)
                 else:
-                    self._fs.pipe_file(self._path(key), stream.read())
+                    with self._sending:
+                        self._fs.pipe_file(self._path(key), stream.read())
         except FileNotFoundError:
             self.check()
             raise

@@ -19,7 +19,7 @@ EXPIRED_MEMORY_SECONDS = 30 * 86_400
 
 _QUEUED = jobs.c.status == "queued"
 # Built once, since every poll runs it.
-_ONE_JOB = select(jobs).where(jobs.c.id == bindparam("id"))
+_BY_ID = select(jobs).where(jobs.c.id.in_(bindparam("ids", expanding=True)))
 
 
 class JobTable:
@@ -28,15 +28,16 @@ class JobTable:
         self._settings = settings
 
     def get(self, job_id: str) -> Job | None:
-        rows = self._database.rows(_ONE_JOB, id=job_id)
-        return Job(**rows[0]) if rows else None
+        return next(iter(self.find([job_id])), None)
+
+    def find(self, ids: Collection[str]) -> list[Job]:
+        return [Job(**row) for row in self._database.rows(_BY_ID, ids=list(ids))]
 
     def page(
         self,
         owner: str,
         *,
         limit: int,
-        ids: Collection[str] | None = None,
         statuses: Collection[Status] = (),
         before: str | None = None,
     ) -> list[Job]:
@@ -44,8 +45,6 @@ class JobTable:
         query = select(jobs).where(
             jobs.c.owner == owner, func.coalesce(jobs.c.expires_at > time.time(), True)
         )
-        if ids is not None:
-            query = query.where(jobs.c.id.in_(ids))
         if before:
             query = query.where(jobs.c.id < before)
         query = query.order_by(jobs.c.id.desc()).limit(limit)
@@ -61,11 +60,6 @@ class JobTable:
         mine = jobs.c.owner == owner
         with self._database.connect() as connection:
             return {s: _count(connection, mine, jobs.c.status == s) for s in UNFINISHED}
-
-    def count_unfinished(self, owner: str, ids: Collection[str]) -> int:
-        query = select(jobs.c.owner, jobs.c.status).where(jobs.c.id.in_(ids))
-        rows = self._database.rows(query)
-        return sum(row["owner"] == owner and row["status"] in UNFINISHED for row in rows)
 
     def census(self) -> list[tuple[Status, Lane, int]]:
         groups = (jobs.c.status, jobs.c.lane)

@@ -23,3 +23,15 @@ def test_tidying_removes_strays_and_then_the_least_recently_used(tmp_path, monke
             "newer",
             "not ours",
         }
+
+
+def test_renders_from_before_the_machine_started_are_not_trusted(tmp_path, monkeypatch):
+    with backend_on("embedded", tmp_path, monkeypatch) as backend:
+        cache, job = Cache(backend), add(backend)
+        earlier, fresh = cache.path(job.id, "earlier"), cache.path(job.id, "fresh")
+        earlier.parent.mkdir(parents=True)
+        for path in (earlier, fresh):
+            path.touch()
+        os.utime(earlier, (0, 0))
+        cache.forget_earlier_boots()
+        assert (cache.use(earlier), cache.use(fresh)) == (False, True)

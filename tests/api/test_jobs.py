@@ -3,6 +3,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from glowhdr.options import Options
+from glowhdr_api.views import JobView
+from tests.jobs.parts import new_job
 from tests.pictures import dim, encode, sunset
 from tests.service import problem, until
 
@@ -60,6 +63,17 @@ def test_an_inversion_reports_progress_lets_quick_jobs_pass_and_can_be_canceled(
     assert service.http.delete(f"/v1/jobs/{behind['id']}").status_code == 204
     short = service.submit(encode(sunset(64, 48)), latent_steps=1, tuning_steps=1, **LONG_INVERSION)
     assert service.finish(short, seconds=30)["status"] == "succeeded"
+
+
+def test_a_job_with_another_releases_options_still_shows():
+    view = JobView.of(new_job(options={"method": "glowgan", "seed": 3, "novelty": 1}))
+    assert json.loads(view.model_dump_json())["options"] == Options(seed=3).model_dump()
+
+
+def test_a_classic_operator_gives_one_candidate_and_needs_no_weights(service):
+    job = service.finish(service.submit(PHOTO, method="akyuz"))
+    assert (len(job["candidates"]), job["weights"], job["note"]) == (1, None, None)
+    assert service.http.get(job["candidates"][0]["urls"]["exr"]).status_code == 200
 
 
 def test_canceling_a_finished_job_changes_nothing(service, job):

@@ -40,10 +40,8 @@ def changed(backend, **settings):
 
 def new_job(owner="ann", lane="quick", **fields):
     facts = {"name": "a.jpg", "format": "JPEG", "width": 4, "height": 3, "upload_bytes": 100}
-    options = Options(candidates=1).model_dump()
-    return Job(
-        id=new_job_id(), owner=owner, lane=lane, options=options, fingerprint="f", **facts | fields
-    )
+    facts["options"] = Options(candidates=1).model_dump()
+    return Job(id=new_job_id(), owner=owner, lane=lane, fingerprint="f", **facts | fields)
 
 
 def add(backend, photo=None, **fields):

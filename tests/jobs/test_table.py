@@ -75,7 +75,7 @@ def test_pages_hold_each_of_an_owners_jobs_once_and_newest_first(backend):
     both = backend.table.page("ann", limit=6, statuses=["canceled", "queued"])
     assert [job.id for job in both] == ids[:0:-1]
     assert [j.id for j in backend.table.page("ann", limit=9, statuses=["canceled"])] == [ids[2]]
-    assert backend.table.page("bob", limit=9, ids=ids) == []
+    assert backend.table.page("eve", limit=9) == []
 
 
 def test_racing_requests_with_one_idempotency_key_make_one_job(backend):

@@ -121,6 +121,6 @@ def test_sigterm_hands_back_the_running_job_and_a_stuck_one_is_killed_at_its_lim
 
 def test_logs_hold_no_password(fleet):
     logs = fleet.gateway.log + fleet.worker.log
-    assert "job_id" in logs or "weights loaded" in logs
+    assert "weights loaded" in logs
     assert fleet.redis.password not in logs
     assert fleet.postgresql.password not in logs

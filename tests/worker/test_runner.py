@@ -86,6 +86,11 @@ def test_a_store_that_is_away_only_delays_the_job(backend):
     assert run(backend, job)[0].status == "succeeded"
 
 
+def test_a_job_from_a_later_release_waits_for_a_worker_that_knows_its_options(backend):
+    job = add(backend, PHOTO, options={"method": "glowgan", "novelty": 1})
+    assert {run(backend, job)[0].status for _ in range(5)} == {"queued"}
+
+
 def test_a_job_stops_at_its_time_limit(backend, monkeypatch):
     monkeypatch.setattr(runner, "run_method", endless)
     job, fit = run(changed(backend, quick_time_limit=0.1), add(backend, PHOTO))

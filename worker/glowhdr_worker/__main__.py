@@ -1,7 +1,10 @@
 """One lane's Celery worker. The supervisor runs `python -m glowhdr_worker LANE WORKER`."""
 
 import sys
+import warnings
 from typing import cast
+
+from celery.exceptions import SecurityWarning
 
 from glowhdr_jobs.broker import celery_app, queue_name
 from glowhdr_jobs.logs import configure_logs
@@ -14,6 +17,8 @@ KILL_MARGIN_SECONDS = 10
 def main(lane: Lane, worker: str) -> None:
     settings = ServiceSettings()
     configure_logs(settings)
+    # Its advice to root names a flag that this command doesn't have.
+    warnings.simplefilter("ignore", SecurityWarning)
     time_limit = settings.time_limit(lane)
     app = celery_app(settings)
     app.conf.update(

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import structlog
 
-from glowhdr.errors import GlowHDRError
+from glowhdr.errors import GlowHDRError, OptionError
 from glowhdr.methods import run_method
 from glowhdr.options import Options
 from glowhdr.photo.read import read_photo
@@ -80,10 +80,15 @@ class _Attempt:
 
     def _reconstruct(self) -> Outcome:
         job, settings, store = self._job, self._backend.settings, self._backend.store
+        try:
+            options = Options.parse(job.options)
+        except OptionError as error:
+            # The gateway accepted them, so an upgrade is under way.
+            raise UnavailableError("The job needs a worker of a later release.") from error
         photo = read_photo(store.read(job.upload_key), settings)
         read_at = time.monotonic()
         self._report(0)
-        gain_maps = run_method(photo, Options.parse(job.options), settings, self._report)
+        gain_maps = run_method(photo, options, settings, self._report)
         method_seconds = time.monotonic() - read_at
         files = [gain_map.to_bytes() for gain_map in gain_maps]
         for index, data in enumerate(files):
@@ -92,7 +97,7 @@ class _Attempt:
         return Outcome(
             clipped_share=float(photo.clipped_share),
             peak_stops=[float(gain_map.peak_stops) for gain_map in gain_maps],
-            weights=gain_maps[0].provenance.weights,
+            weights=gain_maps[0].provenance.weights or None,
             read_seconds=read_at - self._started,
             method_seconds=method_seconds,
             gain_map_bytes=sum(map(len, files)),

@@ -67,6 +67,4 @@ class Supervisor:
 
     def _start(self, lane: Lane) -> Child:
         # -P keeps files in the working folder from standing in for modules.
-        command = [sys.executable, "-P", "-m", "glowhdr_worker", lane, self._name]
-        # Celery's warning to root is about pickled messages, and it accepts none.
-        return Child(command, {"C_FORCE_ROOT": "1", "PYTHONWARNINGS": "ignore:semaphore_tracker"})
+        return Child([sys.executable, "-P", "-m", "glowhdr_worker", lane, self._name])

@@ -9,8 +9,8 @@ from functools import cache
 from typing import Any
 
 import structlog
-from billiard.einfo import ExceptionInfo
 from celery import Task, current_app, shared_task, signals
+from celery.exceptions import TimeLimitExceeded
 from celery.worker.request import Request
 
 from glowhdr_jobs.backend import Backend
@@ -35,17 +35,15 @@ def _backend() -> Backend:
 class WatchedRequest(Request):  # type: ignore[misc]
     """Lives in the parent, which sees a death at once. The sweeper would wait out the lease."""
 
-    def on_timeout(self, soft: bool, timeout: float) -> None:
-        backend = _backend()
-        error = TimeLimitError.after(backend.settings.time_limit(self.app.conf.glowhdr_lane))
+    def on_failure(self, exc_info: Any, *args: object, **kwargs: object) -> None:
+        backend, own = _backend(), under_lease(self.id)
         with suppress(UnavailableError):
-            backend.broker.announce(backend.leases.fail(under_lease(self.id), error))
-        super().on_timeout(soft, timeout)
-
-    def on_failure(self, exc_info: ExceptionInfo, *args: Any, **kwargs: Any) -> None:
-        backend = _backend()
-        with suppress(UnavailableError):
-            backend.broker.announce(backend.leases.recover(under_lease(self.id)))
+            if issubclass(exc_info.type, TimeLimitExceeded):
+                limit = backend.settings.time_limit(self.app.conf.glowhdr_lane)
+                changed = backend.leases.fail(own, TimeLimitError.after(limit))
+            else:
+                changed = backend.leases.recover(own)
+            backend.broker.announce(changed)
         super().on_failure(exc_info, *args, **kwargs)
 
 

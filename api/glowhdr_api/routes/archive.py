@@ -13,7 +13,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
-from starlette.concurrency import iterate_in_threadpool, run_in_threadpool
+from starlette.concurrency import iterate_in_threadpool
 
 from glowhdr.errors import GlowHDRError, OptionError
 from glowhdr.options import ExportOptions, FormatName
@@ -55,8 +55,7 @@ async def download_archive(
     """A zip of results. A file that can't be rendered is replaced by a text that says why."""
     picks = _parse(ids, export)
     wanted = {job_id for job_id, _, _ in picks}
-    found = await run_in_threadpool(services.backend.table.page, owner, limit=MAX_FILES, ids=wanted)
-    jobs = {job.id: job for job in found}
+    jobs = {job.id: job for job in await services.own_jobs(wanted, owner)}
     entries: dict[str, Rendition] = {}
     taken: set[str] = set()
     for job_id, index, own_export in picks:

@@ -1,7 +1,7 @@
 """Follow, list, cancel and delete jobs."""
 
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import suppress
 from typing import Annotated, Any, cast, get_args
 
@@ -14,7 +14,6 @@ from glowhdr_api.context import (
     MAX_WAIT_SECONDS,
     Context,
     JobId,
-    Owner,
     OwnJob,
     Services,
     services_of,
@@ -40,15 +39,24 @@ PREFER: dict[str, Any] = {
 }
 
 
-async def job_after_wait(services: Services, job_id: str, owner: str, seconds: float) -> Job:
+async def _jobs_after_wait(
+    services: Services, ids: Collection[str], owner: str, seconds: float
+) -> list[Job]:
+    """The jobs, as soon as one of them has ended or is gone."""
     deadline = time.monotonic() + seconds
-    with services.watcher.watching([job_id]) as watch:
+    with services.watcher.watching(ids if seconds else ()) as watch:
         while True:
-            job = await services.own_job(job_id, owner)
+            jobs = await services.own_jobs(ids, owner)
+            all_unfinished = 0 < len(ids) == sum(not job.ended for job in jobs)
             left = deadline - time.monotonic()
-            if job.ended or left <= 0 or services.watcher.closed:
-                return job
+            if not all_unfinished or left <= 0 or services.watcher.closed:
+                return jobs
             await watch.wait(left)
+
+
+async def job_after_wait(services: Services, job_id: str, owner: str, seconds: float) -> Job:
+    jobs = await _jobs_after_wait(services, [job_id], owner, seconds)
+    return jobs[0] if jobs else await services.own_job(job_id, owner)  # which says why not
 
 
 def split_commas(values: list[str]) -> list[str]:
@@ -65,8 +73,6 @@ async def get_job(request: Request, id: JobId) -> JobView:
 @router.get("/v1/jobs", openapi_extra={"parameters": [PREFER]})
 async def list_jobs(
     request: Request,
-    services: Context,
-    owner: Owner,
     ids: Annotated[
         list[str],
         Query(default_factory=list, description=f"Up to {MAX_PAGE}, with commas or repeated."),
@@ -84,27 +90,25 @@ async def list_jobs(
 
     With `ids` and `Prefer: wait=N`, it answers as soon as one of them has ended or is gone.
     """
+    services, owner = services_of(request), request.state.owner
     wanted = set(split_commas(ids))
     if len(wanted) > MAX_PAGE:
         raise OptionError(f"Option 'ids': at most {MAX_PAGE} at a time.")
     statuses = cast(list[Status], split_commas(status))
     if not set(statuses) <= set(get_args(Status)):
         raise OptionError(f"Option 'status': must be among {', '.join(get_args(Status))}.")
-    table, size = services.backend.table, limit or len(wanted) or DEFAULT_PAGE
-    # An empty `ids=` asks for no job, not for all of them.
-    valid = list(filter(JOB_ID.fullmatch, wanted)) if "ids" in request.query_params else None
-
-    if valid and (seconds := wait_seconds(request)):
-        deadline = time.monotonic() + seconds
-        with services.watcher.watching(valid) as watch:
-            while (left := deadline - time.monotonic()) > 0 and not services.watcher.closed:
-                if await run_in_threadpool(table.count_unfinished, owner, valid) < len(wanted):
-                    break
-                await watch.wait(left)
-
-    jobs = await run_in_threadpool(
-        table.page, owner, limit=size + 1, ids=valid, statuses=statuses, before=cursor
-    )
+    size = limit or len(wanted) or DEFAULT_PAGE
+    if "ids" in request.query_params:  # an empty `ids=` asks for no job, not for all of them
+        named = await _jobs_after_wait(services, wanted, owner, wait_seconds(request))
+        jobs = [
+            job
+            for job in sorted(named, key=lambda job: job.id, reverse=True)
+            if (not statuses or job.status in statuses) and (not cursor or job.id < cursor)
+        ]
+    else:
+        jobs = await run_in_threadpool(
+            services.backend.table.page, owner, limit=size + 1, statuses=statuses, before=cursor
+        )
     return JobList(
         jobs=[JobView.of(job) for job in jobs[:size]],
         next_cursor=jobs[size - 1].id if len(jobs) > size else None,

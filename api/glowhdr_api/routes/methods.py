@@ -19,7 +19,7 @@ class MethodView(BaseModel):
     summary: str
     default: bool
     slow: bool = Field(description="Slow methods wait in a queue of their own.")
-    default_prior: str
+    default_prior: str | None
     priors: list[str]
     options: dict[str, Any] = Field(description="The options that it heeds, as JSON Schema.")
 
@@ -66,7 +66,7 @@ def list_methods(services: Context) -> Offer:
                 summary=method.summary,
                 default=method.name == schemas["method"]["default"],
                 slow=method.slow,
-                default_prior=method.default_prior,
+                default_prior=method.default_prior or None,
                 priors=names,
                 options={"type": "object", "properties": options},
             )

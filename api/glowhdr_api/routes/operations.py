@@ -45,12 +45,12 @@ async def check_health() -> Health:
 
 @router.get("/readyz", openapi_extra={"security": []})
 def check_readiness(services: Context) -> Health:
-    """A job can run: database, file store and broker answer, and a worker is alive."""
+    """A job can run: database, file store and broker answer, and a quick worker is alive."""
     backend = services.backend
     workers = backend.roster.ready()
     backend.store.check()
     backend.broker.check()
-    if not workers:
+    if not workers["quick"]:
         raise ProblemError("no-worker", "No worker is running. Jobs will wait until one is.")
     return Health()
 

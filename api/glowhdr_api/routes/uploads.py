@@ -14,7 +14,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 
 from glowhdr.errors import DamagedFileError, OptionError
-from glowhdr.methods import METHODS, resolve_prior
+from glowhdr.methods import METHODS, settle
 from glowhdr.options import Options
 from glowhdr_api.context import Context, Owner, OwnJob, Services, services_of, wait_seconds
 from glowhdr_api.names import upload_name
@@ -40,6 +40,8 @@ IdempotencyKey = Annotated[
         description="Repeating a request with the same key gives the same job, not a second one.",
     ),
 ]
+_LOCATION = {"description": "The job's address.", "schema": {"type": "string"}}
+_ACCEPTED: dict[int | str, dict[str, Any]] = {202: {"headers": {"Location": _LOCATION}}}
 
 
 def _described_form(**files: str) -> dict[str, Any]:
@@ -60,7 +62,7 @@ def _described_form(**files: str) -> dict[str, Any]:
 @router.post(
     "/v1/jobs",
     status_code=202,
-    responses=problems(413, 415, 429, 507),
+    responses=_ACCEPTED | problems(413, 415, 429, 507),
     openapi_extra=_described_form(
         file="The photo: JPEG, PNG, TIFF, WebP, AVIF or HEIC.",
         mask="A picture of any size that covers the frame, white where the photo is to be kept.",
@@ -73,7 +75,7 @@ async def create_job(
     owner: Owner,
     idempotency_key: IdempotencyKey = None,
 ) -> JobView:
-    """Upload a photo to have its highlights rebuilt. `Location` is the new job's address."""
+    """Upload a photo to have its highlights rebuilt."""
     backend, job_id, key = services.backend, new_job_id(), idempotency_key or None
     await run_in_threadpool(backend.table.check_room, owner, key)
     async with _form(request) as form:
@@ -88,24 +90,25 @@ async def create_job(
         try:
             photo_hash = await run_in_threadpool(_stage, photo.file, staged)
             format, width, height = await _inspect(services, staged)
-            # A browser sends an empty part for a file field that was left blank.
-            has_mask = isinstance(mask, UploadFile) and (mask.size or mask.filename)
-            png = await checked_mask(services, await mask.read()) if has_mask else None  # type: ignore[union-attr]
-            job = Job(
-                id=job_id,
-                owner=owner,
-                lane=lane,
-                options=options,
-                idempotency_key=key,
-                fingerprint=_fingerprint(photo_hash, mask_sha256(png), options),
-                name=upload_name(photo.filename),
-                format=format,
-                width=width,
-                height=height,
-                upload_bytes=photo.size or 0,
-            )
         finally:
             await run_in_threadpool(staged.unlink, missing_ok=True)
+        png = None
+        # A browser sends an empty part for a file field that was left blank.
+        if isinstance(mask, UploadFile) and (mask.size or mask.filename):
+            png = await checked_mask(services, await mask.read())
+        job = Job(
+            id=job_id,
+            owner=owner,
+            lane=lane,
+            options=options,
+            idempotency_key=key,
+            fingerprint=_fingerprint(photo_hash, mask_sha256(png), options),
+            name=upload_name(photo.filename),
+            format=format,
+            width=width,
+            height=height,
+            upload_bytes=photo.size or 0,
+        )
         await photo.seek(0)
         job = await run_in_threadpool(_enqueue, backend, job, png, lambda: photo.file)
     return await _accepted(request, response, job)
@@ -114,7 +117,7 @@ async def create_job(
 @router.post(
     "/v1/jobs/{id}/rerun",
     status_code=202,
-    responses=problems(404, 410, 413, 429, 507),
+    responses=_ACCEPTED | problems(404, 410, 413, 429, 507),
     openapi_extra=_described_form(),
 )
 async def rerun_job(
@@ -173,10 +176,9 @@ def _fields(form: FormData, but: tuple[str, ...] = ()) -> dict[str, object]:
 
 async def _resolve(services: Services, fields: dict[str, Any]) -> tuple[dict[str, Any], Lane]:
     """The prior is named now, so that a later change of default doesn't change the job."""
-    options = Options.parse(fields)
-    prior = await run_in_threadpool(resolve_prior, options, services.settings)
+    options = await run_in_threadpool(settle, Options.parse(fields), services.settings)
     lane: Lane = "slow" if METHODS[options.method].slow else "quick"
-    return options.model_dump() | {"prior": prior.name}, lane
+    return options.model_dump(), lane
 
 
 def _stage(upload: BinaryIO, path: Path) -> str:
