@@ -19,7 +19,9 @@ from glowhdr.arrays import (
     spans,
     to_half,
 )
+from glowhdr.expansion import Expansion, luminance_of
 from glowhdr.gainmap import GainMap
+from glowhdr.options import Response
 from glowhdr.photo.clipping import TILE
 from glowhdr.photo.photo import Photo, Region
 from glowhdr.transfer import camera_decode
@@ -27,6 +29,15 @@ from glowhdr.transfer import camera_decode
 Tile = tuple[slice, slice]
 
 HALF_MAX = 65504
+
+
+def response_curves(photo: Photo, response: Response) -> Array:
+    """The table from the photo's codes to linear light."""
+    curves = photo.colour.curves
+    if response == "camera":
+        return camera_decode(np.linspace(0, 1, len(curves))).astype(np.float32)
+    # One table for all channels is the faster look-up.
+    return curves[..., :1].copy() if (curves == curves[..., :1]).all() else curves
 
 
 class Composite:
@@ -46,12 +57,16 @@ class Composite:
         self.height, self.width = map(int, self.view.pixels.shape[:2])
         self._gain_map, self._strength, self._keep = gain_map, strength, keep
         self._rebuilt_peak = gain_map.peak_stops * strength if gain_map else 0
-        curves = photo.colour.curves
-        # One table for all channels is the faster look-up.
-        self._curves = curves[..., :1].copy() if (curves == curves[..., :1]).all() else curves
-        if gain_map and gain_map.provenance.response == "camera":
-            curve = camera_decode(np.linspace(0, 1, len(self._curves)))
-            self._curves = curve.astype(np.float32)
+        self._curves = response_curves(
+            photo, gain_map.provenance.response if gain_map else "profile"
+        )
+        self._expansion = gain_map.expansion if gain_map and strength else None
+        # No pixel's gain is lower. Only a classic operator darkens.
+        self.lowest_stops = 0.0
+        if self._expansion:
+            self.lowest_stops, self._rebuilt_peak = (
+                strength * stops for stops in self._expansion.stops_range
+            )
 
     def radiance(self, dtype: DTypeLike = np.float32, rows: slice | None = None) -> Array:
         """Linear Rec.709, [h, w, 3], in float32 or float16. 1 is the photo's white."""
@@ -136,6 +151,9 @@ class Composite:
 
     def stops(self, tile: Tile) -> Array | None:
         """float32 [h, w, 3]: each pixel's gain. None where there is none."""
+        if self._expansion:
+            expanded, own = self._expanded_stops(self._expansion, tile), self._own_stops(tile)
+            return expanded if own is None else cv2.max(expanded, own + expanded.clip(max=0))
         rebuilt, own = self._rebuilt_stops(tile), self._own_stops(tile)
         if rebuilt is None or own is None:
             return own if rebuilt is None else rebuilt
@@ -150,6 +168,14 @@ class Composite:
         )
         stops = cv2.cvtColor(parts, cv2.COLOR_RGBA2RGB)
         stops += cv2.cvtColor(cv2.extractChannel(parts, 3), cv2.COLOR_GRAY2RGB)
+        return self._less_kept(stops, tile)
+
+    def _expanded_stops(self, expansion: Expansion, tile: Tile) -> Array:
+        luminance = luminance_of(self.light(tile, None, None), self.photo.colour.to_rec709)
+        stops = expansion.stops(luminance, [self._sample(plane, tile) for plane in self._maps])
+        return self._less_kept(cv2.cvtColor(stops * self._strength, cv2.COLOR_GRAY2RGB), tile)
+
+    def _less_kept(self, stops: Array, tile: Tile) -> Array:
         if self._keep is not None:
             stops *= (1 - self._sample(self._keep, tile) * np.float32(1 / 255))[..., None]
         return stops
@@ -173,11 +199,19 @@ class Composite:
         Only the excess follows a single channel's noise, so noise can't turn into colour.
         """
         assert self._gain_map
-        stops = from_half(self._gain_map.stops)
-        if self.view.region[2] == self.photo.width and self.width < stops.shape[1]:
-            stops = shrink(stops, max(1, len(stops) * self.width // stops.shape[1]), self.width)
+        stops = self._no_finer_than_view(from_half(self._gain_map.stops))
         common = channel_min(stops)
         return cv2.merge([*(channel - common for channel in cv2.split(stops)), common])
+
+    @cached_property
+    def _maps(self) -> list[Array]:
+        assert self._expansion
+        return [self._no_finer_than_view(from_half(plane)) for plane in self._expansion.maps]
+
+    def _no_finer_than_view(self, plane: Array) -> Array:
+        if self.view.region[2] == self.photo.width and self.width < plane.shape[1]:
+            return shrink(plane, max(1, len(plane) * self.width // plane.shape[1]), self.width)
+        return plane
 
     def _sample(self, plane: Array, tile: Tile) -> Array:
         """A map that spans the frame, interpolated at the tile's pixels."""

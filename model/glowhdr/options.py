@@ -1,13 +1,14 @@
 """The options, under the same names in Python, on the command line and over HTTP."""
 
 from collections.abc import Mapping
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from glowhdr.errors import OptionError
 
-MethodName = Literal["glowgan", "inversion"]
+ClassicName = Literal["akyuz", "landis", "meylan", "rempel", "banterle", "wang"]
+MethodName = Literal["glowgan", "inversion", ClassicName]
 Response = Literal["profile", "camera"]
 FormatName = Literal["exr", "jpg", "avif", "tif", "hdr"]
 
@@ -40,7 +41,11 @@ class Options(Checked):
         None, pattern=PRIOR_NAME, description="The name of a prior; by default the method's own."
     )
     candidates: int = Field(
-        4, ge=1, le=8, description="How many results. The first is the most likely scene."
+        4,
+        ge=1,
+        le=8,
+        validate_default=True,
+        description="How many results. The first is the most likely scene.",
     )
     seed: int = Field(0, ge=0, lt=2**31, description="Another seed gives other free draws.")
     response: Response = Field(
@@ -55,8 +60,18 @@ class Options(Checked):
         12, ge=0, le=1000, description="Inversion: steps that tune the weights."
     )
     anchor: bool = Field(
-        True, description="Inversion: hold level and colour near the guided estimate."
+        True,
+        description="Inversion: hold level and colour near the guided estimate. "
+        "Off, it is the paper's procedure, which needs far more steps.",
     )
+    peak_stops: float = Field(
+        2.0, ge=0, le=12, description="Classic operators: the peak, in stops above white."
+    )
+
+    @field_validator("candidates")
+    @classmethod
+    def _one_if_classic(cls, candidates: int, info: ValidationInfo) -> int:
+        return 1 if info.data.get("method") in get_args(ClassicName) else candidates
 
 
 class ExportOptions(Checked):
