@@ -64,7 +64,7 @@ class Visit:
 
     def wait_for_result(self, candidates=4):
         expect(self["#wiper"]).to_be_visible()
-        expect(self["#candidates span:not(:empty)"]).to_have_count(candidates)
+        expect(self["#candidates canvas:not([width='1'])"]).to_have_count(candidates)
         return self
 
     @property

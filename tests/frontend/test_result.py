@@ -294,3 +294,15 @@ def test_the_page_and_the_reference_run_on_their_own_files_alone(visit, service)
     tab.page.get_by_text("What a candidate changes").click()
     expect(tab.page.get_by_role("button", name="Try it out")).to_be_visible()
     assert all(url.startswith(service.url) for url in tab.requests)
+
+
+def test_a_two_to_one_picture_is_offered_as_a_panorama(visit, service):
+    tab = visit(service.url)
+    tab.pick({"round.jpg": encode(sunset(256, 128))})
+    offer = tab.page.get_by_role("button", name="Rebuild as a panorama")
+    expect(offer).to_be_visible()
+    assert service.get({"id": tab.job_id})["options"]["panorama"] is None
+    offer.click()
+    expect(tab["#photos .state"]).to_have_text(["Ready · 360°", "Ready"])
+    assert service.get({"id": tab.job_id})["options"]["panorama"] is True
+    expect(offer).to_be_hidden()

@@ -10,8 +10,14 @@ export const server = new Store({
   wantsKey: false,
   /** Jobs wait, and no worker for them is running. */
   unstaffed: false,
+  /** Why the server, though it answers, is of no use just now. */
+  fault: "",
   offer: /** @type {Offer | null} */ (null),
 });
+
+/** @param {Job | undefined} job */
+export const methodOf = (job) =>
+  server.now.offer?.methods.find(({ name }) => name === job?.options.method);
 
 export class Problem extends Error {
   /**

@@ -7,6 +7,7 @@ import "./panel/candidates.js";
 import "./panel/controls.js";
 import "./panel/downloads.js";
 import "./panel/histogram.js";
+import "./panel/panorama.js";
 import "./shortcuts.js";
 import "./viewer/detail.js";
 import "./viewer/gestures.js";

@@ -21,11 +21,17 @@ export const complain = (what) => (/** @type {unknown} */ error) => {
   if (!wasAborted(error)) tell(`${what} ${reason(error)}`);
 };
 
-server.watch(["reachable", "unstaffed"], () => {
-  const { reachable, unstaffed } = server.now;
-  const banner = part("banner");
-  banner.hidden = reachable && !unstaffed;
-  banner.textContent = reachable
+function warning() {
+  const { reachable, fault, unstaffed } = server.now;
+  if (!reachable)
+    return "The server is not answering. The page keeps trying, and carries on when it is back.";
+  if (fault) return `${fault} The page keeps trying.`;
+  return unstaffed
     ? "No worker is running on the server. Your photos wait, and start as soon as one is."
-    : "The server is not answering. The page keeps trying, and carries on when it is back.";
+    : "";
+}
+
+server.watch(["reachable", "fault", "unstaffed"], () => {
+  part("banner").textContent = warning();
+  part("banner").hidden = !warning();
 });

@@ -17,9 +17,10 @@ export async function connect() {
       const wantsKey = session.key_required && !session.signed_in;
       const offer = wantsKey ? null : await ask("/v1/methods");
       part("sign-out").hidden = !(session.key_required && session.signed_in);
-      server.set({ reachable: true, wantsKey, offer });
+      server.set({ reachable: true, fault: "", wantsKey, offer });
       return;
-    } catch {
+    } catch (error) {
+      server.set({ fault: reason(error) });
       await pause(2);
     }
   }

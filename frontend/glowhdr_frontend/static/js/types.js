@@ -61,6 +61,7 @@
  * @property {string} key "JOB.INDEX", as the archive call names it.
  * @property {Job} job
  * @property {number} index
+ * @property {number} peak_stops
  * @property {Record<string, string>} urls
  *
  * @typedef {object} Layer Codes of the photo, or of what a candidate changes.

@@ -1,6 +1,6 @@
 /** Keeps the shelf's jobs up to date, with one long poll for all that have not ended. */
 
-import { address, ask, server, wasAborted } from "../api.js";
+import { address, ask, methodOf, reason, server, wasAborted } from "../api.js";
 import { pause } from "../timing.js";
 import { entries, isActive, jobs, learn, lose } from "./shelf.js";
 
@@ -17,6 +17,7 @@ const allIds = () => entries.flatMap((entry) => (entry.phase === "sent" ? entry.
 async function fetchJobs(ids, init) {
   /** @type {{jobs: Job[]}} */
   const answer = await ask(address("/v1/jobs", { ids: ids.join(",") }), init);
+  server.set({ fault: "" });
   const found = new Map(answer.jobs.map((job) => [job.id, job]));
   for (const id of ids) {
     const job = found.get(id);
@@ -28,11 +29,7 @@ async function fetchJobs(ids, init) {
 /** @param {Job[]} waiting @param {AbortSignal} signal */
 async function lacksWorker(waiting, signal) {
   const { workers } = await ask("/v1/status", { signal });
-  const slow = server.now.offer?.methods.filter((method) => method.slow) ?? [];
-  return waiting.some((job) => {
-    const isSlow = slow.some((method) => method.name === job.options.method);
-    return workers[isSlow ? "slow" : "quick"] === 0;
-  });
+  return waiting.some((job) => workers[methodOf(job)?.slow ? "slow" : "quick"] === 0);
 }
 
 /** @param {AbortSignal} signal */
@@ -53,7 +50,7 @@ async function poll(signal) {
       const ids = active.slice(0, IDS_A_CALL).map((job) => job.id);
       await fetchJobs(ids, { signal, headers: { Prefer: "wait=1" } });
     } else {
-      return;
+      return server.set({ fault: "" });
     }
     if (waiting.length && performance.now() - checked > PATIENCE_MS) {
       checked = performance.now();
@@ -71,7 +68,9 @@ export async function follow() {
     try {
       return await poll(signal);
     } catch (error) {
-      if (!wasAborted(error)) await pause(2);
+      if (wasAborted(error)) return;
+      if (server.now.reachable && !server.now.wantsKey) server.set({ fault: reason(error) });
+      await pause(2);
     }
   }
 }

@@ -25,6 +25,15 @@ function makeControl(schema) {
       {},
       ...choices.map((choice) => new Option(choice, choice, choice === value, choice === value)),
     );
+  if (type === "boolean" && !value) {
+    return make(
+      "select",
+      {},
+      new Option("automatic", ""),
+      new Option("yes", "true"),
+      new Option("no", "false"),
+    );
+  }
   if (type === "boolean") return make("input", { type: "checkbox", checked: value === "true" });
   if (type === "string") return make("input", { type: "text", value });
   return make("input", {

@@ -1,6 +1,6 @@
 /** The list of photos. */
 
-import { address, server } from "../api.js";
+import { address, methodOf, server } from "../api.js";
 import { icon, make, onClick, part } from "../dom.js";
 import { complain } from "../messages.js";
 import { addressOf, open } from "../navigation.js";
@@ -30,14 +30,15 @@ function makeRow(entry) {
   function show() {
     const account = describe(entry);
     const job = jobOf(entry);
-    const method = server.now.offer?.methods.find((each) => each.name === job?.options.method);
+    const method = methodOf(job);
     item.className = account.tone;
     link.href = addressOf(entry);
     link.title = entry.name;
     link.ariaCurrent = entry === view.now.entry ? "page" : null;
     name.textContent = entry.name || "Photo";
     state.className = `state ${account.tone}`;
-    state.textContent = account.title + (method && !method.default ? ` · ${method.name}` : "");
+    const marks = [method?.default === false && method.name, job?.options.panorama && "360°"];
+    state.textContent = [account.title, ...marks].filter(Boolean).join(" · ");
     progress.hidden = account.progress === undefined;
     progress.value = account.progress ?? 0;
 

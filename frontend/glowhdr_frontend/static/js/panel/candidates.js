@@ -1,13 +1,13 @@
 /** The candidates as thumbnails, all at one exposure, and the button that draws more. */
 
-import { server } from "../api.js";
+import { methodOf } from "../api.js";
 import { context2d, find, make, part } from "../dom.js";
 import { cancel, drawMore } from "../jobs/actions.js";
 import { candidatesOf, chosen, isActive, jobOf, jobsOf, onChange, update } from "../jobs/shelf.js";
 import { isUntouched } from "../jobs/words.js";
 import { complain, tell } from "../messages.js";
 import { clamp, percent, signed } from "../numbers.js";
-import { indexAt, peakOf, valueAt } from "../viewer/layers.js";
+import { indexAt, valueAt } from "../viewer/layers.js";
 import { saveMasks } from "../viewer/mask.js";
 import { thumbnailView } from "../viewer/opening.js";
 import { view } from "../viewer/view.js";
@@ -28,7 +28,7 @@ const SRGB = Uint8ClampedArray.from({ length: LEVELS + 1 }, (_, level) => {
 });
 
 const more = find("more", HTMLButtonElement);
-/** @type {Map<string, {input: HTMLInputElement, canvas: HTMLCanvasElement, peak: HTMLElement}>} */
+/** @type {Map<string, {input: HTMLInputElement, canvas: HTMLCanvasElement}>} */
 const tiles = new Map();
 /** @type {ReturnType<typeof thumbnailView> | undefined} */
 let framing;
@@ -76,15 +76,14 @@ function addTile(candidate, position, isOnly) {
   });
   const canvas = make("canvas", { width: 1, height: 1 });
   const badge = make("b", {}, `${position + 1}${isLikeliest ? " · Likeliest" : ""}`);
-  const peak = make("span");
+  const peak = make("span", {}, `${signed(candidate.peak_stops)} stops`);
   part("candidates").append(make("label", {}, input, canvas, badge, peak));
-  tiles.set(candidate.key, { input, canvas, peak });
+  tiles.set(candidate.key, { input, canvas });
 }
 
 /** @param {Entry} entry */
 function showMore(entry) {
-  const job = jobOf(entry);
-  const method = server.now.offer?.methods.find(({ name }) => name === job?.options.method);
+  const method = methodOf(jobOf(entry));
   more.hidden = tiles.size === 0 || !method?.options.properties.seed;
   const further = jobsOf(entry).slice(1);
   const failure = further.find(({ id }) => id === drawing)?.error;
@@ -119,10 +118,9 @@ function drawThumbnails() {
   const { whole, changes } = view.now;
   for (const [key, tile] of tiles) {
     const change = changes.get(key);
-    if (!whole || !change || tile.peak.textContent) continue;
+    if (!whole || !change || tile.canvas.width === WIDTH) continue;
     framing ??= thumbnailView({ ...whole, change }, WIDTH / HEIGHT);
     drawThumbnail(tile.canvas, { ...whole, change }, framing);
-    tile.peak.textContent = `${signed(Math.log2(peakOf(whole.photo, change)))} stops`;
   }
 }
 

@@ -89,11 +89,3 @@ export function overGrid(columns, rows, visit) {
     for (let column = 0.5; column < columns; column++) visit(column / columns, row / rows);
   }
 }
-
-/** A candidate's highest value. @param {Layer} photo @param {Layer} change */
-export function peakOf({ codes }, change) {
-  let highest = 1;
-  for (let at = 0; at < codes.length; at++)
-    highest = Math.max(highest, codes[at] + change.codes[at]);
-  return VALUES[highest + LARGEST_CODE];
-}
