@@ -44,9 +44,11 @@ def shrink(image: Array, height: int, width: int) -> Array:
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
 
 
-def resize(image: Array, height: int, width: int, enlarging: int = cv2.INTER_LINEAR) -> Array:
+def resize(image: Array, height: int, width: int, *, cubic: bool = False) -> Array:
     image = shrink(image, min(height, image.shape[0]), min(width, image.shape[1]))
-    return cv2.resize(image, (width, height), interpolation=enlarging)
+    return cv2.resize(
+        image, (width, height), interpolation=cv2.INTER_CUBIC if cubic else cv2.INTER_LINEAR
+    )
 
 
 def thinned(image: Array, count: int) -> Array:
@@ -80,8 +82,9 @@ def to_8_bits(codes: Array) -> Array:
 
 def smoothstep(values: Array, low: float | Array, high: float | Array) -> Array:
     """0 up to `low`, 1 from `high`, and no kink at either."""
-    ramp: Array = ((values - low) / (high - low)).clip(0, 1)
-    return ramp * ramp * (3 - 2 * ramp)
+    ramp = ((values - low) / (high - low)).clip(0, 1)
+    eased: Array = ramp * ramp * (3 - 2 * ramp)
+    return eased
 
 
 def to_half(values: Array) -> Array:

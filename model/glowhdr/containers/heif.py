@@ -49,7 +49,7 @@ def primary_cicp(data: bytes) -> tuple[int, int] | None:
     properties = list(boxes(groups[b"ipco"]))
     for index in _properties_of(int.from_bytes(meta[b"pitm"][4:]), groups[b"ipma"]):
         for found in islice(properties, max(index - 1, 0), index):
-            if found.name == b"colr" and found.content[:4] == b"nclx":
+            if found.name == b"colr" and bytes(found.content[:4]) == b"nclx":
                 return struct.unpack_from(">HH", found.content, 4)
     return None
 

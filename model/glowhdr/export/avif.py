@@ -16,7 +16,7 @@ from glowhdr.primaries import REC709, REC2020, conversion
 from glowhdr.transfer import pq_encode
 
 _WHITE = 203 / 10_000  # ITU-R BT.2408
-_CICP = {"primaries": 9, "transfer": 16, "matrix": 9}
+_REC2020_CODE, _PQ_CODE = 9, 16  # ITU-T H.273
 _LONGEST_SIDE = 32_768  # what decoders accept by default
 
 
@@ -33,7 +33,15 @@ def write(composite: Composite, credits: Credits, options: ExportOptions, path: 
         opacity = cv2.multiply(alpha, 1023 / np.iinfo(alpha.dtype).max, dtype=cv2.CV_16U)
         pixels = np.dstack([pixels, opacity])
     avif = imagecodecs.avif_encode(
-        pixels, level=88, speed=9, bitspersample=10, pixelformat="444", numthreads=THREADS, **_CICP
+        pixels,
+        level=88,
+        speed=9,
+        bitspersample=10,
+        pixelformat="444",
+        numthreads=THREADS,
+        primaries=_REC2020_CODE,
+        transfer=_PQ_CODE,
+        matrix=_REC2020_CODE,
     )
     exif = credits.exif().removeprefix(jpeg.EXIF)
     path.write_bytes(heif.with_metadata(bytes(avif), exif, credits.xmp()))

@@ -44,7 +44,7 @@ def _strips(composite: Composite) -> Iterator[bytes]:
     def compress(strip: Array) -> bytes:
         # At a half float's precision, as in the EXR, the file is less than half the size.
         predicted = imagecodecs.floatpred_encode(from_half(strip), axis=-2)
-        return bytes(imagecodecs.deflate_encode(predicted, level=1))
+        return bytes(imagecodecs.deflate_encode(predicted.tobytes(), level=1))
 
     for rows in composite.bands():
         band = composite.premultiplied(np.float16, rows)

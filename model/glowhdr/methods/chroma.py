@@ -20,7 +20,7 @@ def restore_whites(data: bytes) -> Array:
     luma = planes[..., :1].astype(np.float32)
     colour = cv2.transform(planes - np.float32(128), _CHROMA_TO_RGB)
     room = (255 - _LUMA_NOISE - luma) / np.maximum(channel_max(colour), 1e-3)[..., None]
-    restored = luma + colour * room.clip(0, 1)
+    restored: Array = luma + colour * room.clip(0, 1)
     # A channel that was at white stays there.
     restored[luma + colour > 253] = 255
     return cv2.convertScaleAbs(restored.clip(0))

@@ -24,7 +24,7 @@ def steady_hue(light: Array, stops: Array, freedom: Array, trust: Array) -> Arra
     """
     # In cube roots, one hue looks the same at every saturation.
     floor = cv2.exp(cv2.log(light + 0.01) / 3)
-    colour = floor * cv2.exp(stops * (LN2 / 3))
+    colour: Array = floor * cv2.exp(stops * (LN2 / 3))
     across, agreement = _hue_axis(colour, trust)
     push = across * freedom
     step = push * (agreement / (cv2.transform(push * across, _SUM) + _DAMPING))[..., None]

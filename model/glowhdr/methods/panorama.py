@@ -1,7 +1,6 @@
 """A latitude-longitude panorama: closed at the wrap and the poles, and with a sun that lights."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -15,7 +14,7 @@ from glowhdr.methods.working import MOST_STOPS
 _WORKING_SIZE = (256, 512 + 2 * 64)
 _POLAR_CAP = np.radians(15)
 _SUN_SIGMA = np.radians(0.25)
-_LOW_SUN, _HIGH_SUN = np.float32([1.3, 0.95, 0.55]), np.float32([1.04, 1, 0.9])
+_LOW_SUN, _HIGH_SUN = np.array([[1.3, 0.95, 0.55], [1.04, 1, 0.9]], np.float32)
 _MOST_STRETCH = 2
 
 
@@ -27,8 +26,9 @@ def rebuild_panorama(
     def wrapped(plane: Array) -> Array:
         return cv2.copyMakeBorder(plane, 0, 0, margin, margin, cv2.BORDER_WRAP)
 
-    planes = {name: wrapped(v) for name, v in vars(survey).items() if isinstance(v, np.ndarray)}
-    maps = rebuild(replace(survey, **planes), _WORKING_SIZE)
+    planes = survey.light, survey.clipped, survey.white, survey.bright
+    light, clipped, white, bright = map(wrapped, planes)
+    maps = rebuild(Survey(light, clipped, white, bright, survey.pixels_a_cell), _WORKING_SIZE)
     closed = [_close_poles(_close_wrap(from_half(stops), margin), survey) for stops in maps]
     return [to_half(stops.clip(0, MOST_STOPS)) for stops in _restore_energy(closed, survey)]
 
@@ -100,4 +100,4 @@ def _disc(survey: Survey, direction: Array, energy: float) -> Array:
         disc *= energy / (kept * _energy(disc * survey.white[..., None]) + 1e-12)
         if disc.max() < 2 ** (MOST_STOPS - 0.1):
             break
-    return disc * (survey.white > 0)[..., None]
+    return np.where(survey.white[..., None] > 0, disc, 0)

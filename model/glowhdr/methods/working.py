@@ -69,7 +69,7 @@ def lift(survey: Survey, picture: Array, stops: Array) -> list[Array]:
     def lift_one(draw: Array) -> Array:
         steadied = steady_hue(light, draw * ramp * takes_gain, freedom, np.maximum(unmixed, 0.3))
         seen = spread(steadied * trust[..., None]) / reach[..., None]
-        both = resize(seen, *shape, cv2.INTER_CUBIC) + unseen
+        both = resize(seen, *shape, cubic=True) + unseen
         return to_half(cv2.copyTo(both.clip(0, MOST_STOPS), is_used.view(np.uint8)))
 
     return in_parallel(lift_one, stops)

@@ -124,7 +124,7 @@ class _Weigher:
             luma = cv2.extractChannel(levels, 3)
             rim = cv2.erode(luma, _RING, borderType=cv2.BORDER_CONSTANT, borderValue=0)
             is_dip = cv2.inRange(luma, 255 - depths.dip, 255 - self._gate_depth / 2)
-            is_dip &= cv2.inRange(rim, 255 - 0.6 * depths.gate, 255)
+            is_dip = cv2.min(is_dip, cv2.inRange(rim, 255 - 0.6 * depths.gate, 255))
             if cv2.countNonZero(is_dip):
                 gate = cv2.max(gate, cv2.merge([is_dip] * 4))
         return gate
@@ -151,11 +151,12 @@ class _Weigher:
 
     def _error(self, codes: Array, weights: Array) -> float:
         *own, common = cv2.split(weights)
-        shortfalls = cv2.split(cv2.subtract((*self._white, 0), codes))
-        return sum(
-            cv2.norm(shortfall, cv2.NORM_L2SQR, weight | common)
+        shortfalls = cv2.split(cv2.subtract(np.append(self._white, 0), codes))
+        errors = [
+            cv2.norm(shortfall, cv2.NORM_L2SQR, cv2.max(weight, common))
             for shortfall, weight in zip(shortfalls, own, strict=True)
-        )
+        ]
+        return sum(errors)
 
 
 def _extremes(codes: Array) -> tuple[float, float]:

@@ -97,7 +97,7 @@ def _to_linear_rec709(colours: Array, icc: bytes) -> Array:
         outdtype="f4",
         intent=_RELATIVE_COLORIMETRIC,
     )
-    return linear[0]
+    return linear.reshape(-1, 3)
 
 
 def _probe(icc: bytes, codes: Array) -> Colour | None:
