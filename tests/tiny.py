@@ -17,7 +17,8 @@ SKY, GROUND = 1.0, -3.0  # the toy scenes' log2 radiance
 
 def tiny_generator(kind="unguided", seed=0):
     """Unguided, it draws 32 x 32."""
-    architecture = Architecture(kind, (16, 16, 8), z_dim=8, w_dim=16, noisy_levels=2)
+    widths = (16, 16, 8) if kind == "unguided" else (16, 16, 8, 8, 8, 8)
+    architecture = Architecture(kind, widths, z_dim=8, w_dim=16, noisy_levels=2)
     return Generator(architecture).randomise(seed).requires_grad_(False)
 
 

@@ -149,17 +149,19 @@ def test_the_fit_has_about_the_priors_area_at_any_shape(shape):
     assert np.sign(height - width) == np.sign(shape[0] - shape[1])
 
 
-@pytest.mark.parametrize("anchor", [True, False])
-def test_the_library_inverts_a_dropped_in_prior_at_full_size(vgg, tmp_path, monkeypatch, anchor):
+@pytest.mark.parametrize(("anchor", "panorama"), [(True, False), (False, False), (True, True)])
+def test_the_library_inverts_a_dropped_in_prior_at_full_size(
+    vgg, tmp_path, monkeypatch, anchor, panorama
+):
     monkeypatch.setenv("GLOWHDR_VGG_WEIGHTS", str(vgg))
     monkeypatch.setenv("GLOWHDR_PRIORS_DIR", str(tmp_path))
     tiny_prior(tmp_path / "mine.safetensors")
-    steps = {"latent_steps": 2, "tuning_steps": 1, "anchor": anchor}
+    steps = {"latent_steps": 2, "tuning_steps": 1, "anchor": anchor, "panorama": panorama}
     result = glowhdr.reconstruct(
-        sunset(301, 97), method="inversion", prior="mine", candidates=2, **steps
+        sunset(194, 97), method="inversion", prior="mine", candidates=2, **steps
     )
     radiance, plain = result[1].radiance(), result[1].radiance(strength=0)
-    assert radiance.shape == (97, 301, 3)
+    assert radiance.shape == (97, 194, 3)
     assert np.isfinite(radiance).all()
     assert result[1].gain_map.provenance.prior == "mine"
     np.testing.assert_allclose(radiance[-10:], plain[-10:], rtol=1e-3)
@@ -209,3 +211,15 @@ def test_a_slow_download_can_be_canceled_and_a_failed_one_says_what_to_do(monkey
     give_up.set()
     with pytest.raises(SetupError, match=r"could not be downloaded.*GLOWHDR_VGG_WEIGHTS"):
         run_method(*job)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_batched_and_graphed_on_cuda_it_finds_what_the_cpu_does(vgg):
+    options = {"candidates": 3, "seed": 0, "steps": Steps(6, 4), "progress": ignore}
+    on_cpu, on_cuda = (
+        invert(
+            tiny_generator().to(device), load_perceptual(vgg, device), PICTURE, PICTURE, **options
+        )
+        for device in (CPU, torch.device("cuda"))
+    )
+    assert np.abs(on_cuda - on_cpu).mean() < 0.2 * np.abs(on_cpu - PICTURE).mean()

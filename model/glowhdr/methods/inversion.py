@@ -11,6 +11,8 @@ from glowhdr.inversion.fit import Steps
 from glowhdr.inversion.invert import invert
 from glowhdr.inversion.perceptual import Perceptual, load_perceptual
 from glowhdr.methods import Progress, resolve_prior
+from glowhdr.methods.panorama import rebuild_panorama
+from glowhdr.methods.survey import Survey, survey_of
 from glowhdr.methods.working import lift, working_picture
 from glowhdr.networks.device import pick_device
 from glowhdr.networks.guided import draw_stops
@@ -33,23 +35,29 @@ def rebuild(
         return load_perceptual(settings.vgg_weights, device)
 
     metric = _while_reporting(set_up, lambda: progress(0))
-    picture, estimate = working_picture(photo), None
-    if options.anchor:
+
+    def rebuild_survey(survey: Survey, size: tuple[int, int] | None = None) -> list[Array]:
+        picture, estimate = working_picture(survey, size), None
+        if options.anchor:
+            progress(0)
+            guided = load_generator(resolve_prior(Options(), settings), device)
+            estimate = draw_stops(guided, picture, candidates=1, seed=0)[0]
         progress(0)
-        guided = load_generator(resolve_prior(Options(), settings), device)
-        estimate = draw_stops(guided, picture, candidates=1, seed=0)[0]
-    progress(0)
-    stops = invert(
-        load_generator(prior, device),
-        metric,
-        picture,
-        estimate,
-        candidates=options.candidates,
-        seed=options.seed,
-        steps=Steps(options.latent_steps, options.tuning_steps),
-        progress=lambda share: progress(0.99 * share),
-    )
-    return lift(photo, picture, stops)
+        stops = invert(
+            load_generator(prior, device),
+            metric,
+            picture,
+            estimate,
+            candidates=options.candidates,
+            seed=options.seed,
+            steps=Steps(options.latent_steps, options.tuning_steps),
+            progress=lambda share: progress(0.99 * share),
+        )
+        return lift(survey, picture, stops)
+
+    if photo.metadata.is_panorama if options.panorama is None else options.panorama:
+        return rebuild_panorama(survey_of(photo), rebuild_survey)
+    return rebuild_survey(survey_of(photo))
 
 
 def _while_reporting(work: Callable[[], T], report: Callable[[], None]) -> T:

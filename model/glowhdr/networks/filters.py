@@ -32,8 +32,7 @@ def mean_within(x: Tensor, where: Tensor) -> Tensor:
 
 
 def brightness(stops: Tensor) -> Tensor:
-    red, green, blue = stops.split(1, 1)
-    return 0.25 * red + 0.6 * green + 0.15 * blue
+    return 0.25 * stops[:, :1] + 0.6 * stops[:, 1:2] + 0.15 * stops[:, 2:]
 
 
 def clipped_share(picture: Tensor) -> Tensor:

@@ -30,7 +30,7 @@ class Descent(nn.Sequential):
     def forward(self, x: Tensor) -> Tensor:
         widen, refine = self
         x = widen(F.avg_pool2d(x, 2))
-        return x.lerp(refine(x), 0.5).mul_(math.sqrt(2))
+        return torch.add(x, refine(x)).mul_(math.sqrt(0.5))
 
 
 class Guide(nn.Module):

@@ -80,5 +80,5 @@ class Attention(nn.Module):
         tokens = F.layer_norm(x.flatten(2).mT, [x.shape[1]])
         heads = self.qkv(tokens).unflatten(2, (3, -1, self.head_width)).permute(2, 0, 3, 1, 4)
         mixed = F.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
-        update: Tensor = self.out(mixed)
-        return x + update.mT.unflatten(2, x.shape[2:])
+        update: Tensor = self.out(mixed).mT.unflatten(2, x.shape[2:])
+        return x + update

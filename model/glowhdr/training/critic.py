@@ -1,7 +1,9 @@
 """The discriminator. It only ever sees ordinary pictures: encoded, 0 to 1."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -104,8 +106,10 @@ def _backbone(weights: Path | None) -> tuple[nn.Module, list[int]]:
         raise SetupError(
             "Training needs the extra `train`: run `pip install '.[train]'` in GlowHDR's folder."
         ) from None
+    # Or it warns that the classifier's weights go unused.
+    logging.getLogger("timm").setLevel(logging.ERROR)
     try:
-        backbone = timm.create_model(
+        backbone: Any = timm.create_model(
             BACKBONE, pretrained=not weights, features_only=True, out_indices=(1, 2, 3, 4)
         )
     except Exception as error:  # the hub's client raises its transport's errors as they come
