@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install serve test lint
+.PHONY: install serve test lint bench
 
 install: .venv/installed
 
@@ -22,3 +22,8 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python -m benchmarks.targets
+	$(BIN)/python -m benchmarks.api
+	$(BIN)/python -m benchmarks.doors $(ARGS)
