@@ -6,8 +6,6 @@ from contextlib import ExitStack, contextmanager, suppress
 import psutil
 import psycopg
 
-from glowhdr.networks.generator import Generator
-from glowhdr.networks.load import save_generator
 from glowhdr.priors.architecture import Architecture
 from tests.backends import PostgreSQL, Redis, free_port
 from tests.service import Command, Service, alive, run_command, serving, until
@@ -18,6 +16,9 @@ LEAN = {"GLOWHDR_SLOW_PROCESSES": 0, "GLOWHDR_RENDER_PROCESSES": 1, "OMP_NUM_THR
 
 def thin_prior(folder):
     """Random weights that stand in for the default prior, at a tenth of its cost."""
+    from glowhdr.networks.generator import Generator
+    from glowhdr.networks.load import save_generator
+
     generator = Generator(Architecture("guided", (8,) * 6, z_dim=8, w_dim=16)).randomise(0)
     (folder / "priors").mkdir(parents=True, exist_ok=True)
     save_generator(generator, folder / "priors" / "guided.safetensors")
