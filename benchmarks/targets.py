@@ -55,7 +55,7 @@ class Bench:
             photo = self.photo(24)
             works = (partial(job, photo, False), partial(job, photo, True), partial(floor, photo))
             ended, shown, least = in_turn(5, *works)
-        yield f"24 MP, four candidates, to succeeded: {ended:.2f} s, {ended / least:.2f} x the floor"
+        yield f"24 MP, four candidates, succeeded: {ended:.2f} s, {ended / least:.2f} x the floor"
         yield f"with four previews: {shown:.2f} s, {shown / least:.2f} x the floor (target 3)"
 
     def batch(self, count: int = 50) -> Iterator[str]:
@@ -74,7 +74,7 @@ class Bench:
                 )
                 yield (
                     f"{verb[0]}, {count} photos of 6 MP, start included: {each:.2f} s a photo, "
-                    f"{each / library:.2f} x the library (target 1); CPU {psutil.cpu_percent()}% busy"
+                    f"{each / library:.2f} x the library (target 1); CPU {psutil.cpu_percent()}%"
                 )
 
     def start(self) -> Iterator[str]:

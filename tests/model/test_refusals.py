@@ -80,6 +80,12 @@ def test_a_jpeg_of_endless_scans_is_refused():
         inspect_photo(data + data[data.rindex(b"\xff\xda") :] * 200 + b"\xff\xd9")
 
 
+def test_a_cropped_heic_is_judged_by_its_whole_frame():
+    # HEVC codes this as 64 x 64, and the file then crops it.
+    with pytest.raises(errors.TooLargeError):
+        inspect_photo(heic(PICTURE[:9, :9]), LibrarySettings(max_pixels=100))
+
+
 def test_the_size_limit_is_judged_from_the_header():
     header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", 20_000, 10_000, 8, 2, 0, 0, 0))
     with pytest.raises(errors.TooLargeError, match=r"200 MP.*150 MP"):

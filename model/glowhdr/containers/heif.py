@@ -42,6 +42,13 @@ def brands(data: bytes) -> list[bytes]:
     return [content[:4], *(content[i : i + 4] for i in range(8, len(content), 4))]
 
 
+def coded_sizes(data: bytes) -> list[tuple[int, int]]:
+    """Of every picture in the file, before any crop."""
+    groups = children(children(children(data)[b"meta"][4:])[b"iprp"])
+    extents = (found for found in boxes(groups[b"ipco"]) if found.name == b"ispe")
+    return [struct.unpack_from(">II", found.content, 4) for found in extents]
+
+
 def primary_cicp(data: bytes) -> tuple[int, int] | None:
     """The main picture's primaries and transfer codes. A gain map in the file has others."""
     meta = children(children(data)[b"meta"][4:])

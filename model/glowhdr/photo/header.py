@@ -1,23 +1,21 @@
 """Refuse a file quickly, and for the right cause, before its pixels are decoded."""
 
-import io
-import logging
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyvips
 
-from glowhdr.containers import heif, jpeg, png
-from glowhdr.errors import DamagedFileError, TooLargeError, UnsupportedFileError
+from glowhdr.containers import heif, jpeg, png, webp
+from glowhdr.errors import DamagedFileError, TooLargeError
 from glowhdr.photo import codec
 from glowhdr.photo.colour_tags import ColourTags, read_colour_tags
-from glowhdr.photo.kind import Kind, already_hdr, animation, camera_raw, kind_of
+from glowhdr.photo.kind import Kind, animation, kind_of
+from glowhdr.photo.tiff_tags import inspect_tiff
 from glowhdr.settings import LibrarySettings
 
 # Real files have about ten. Each costs a pass over the picture, so thousands stall a decoder.
 _MOST_JPEG_SCANS = 100
-_RAW_PHOTOMETRICS = (32803, 34892)  # colour filter array, linear raw
-_DNG_VERSION = 50706
 
 
 @dataclass(frozen=True)
@@ -56,10 +54,8 @@ def inspect_photo(source: Path | bytes, settings: LibrarySettings | None = None)
     data = read_bytes(source, settings)
     kind = kind_of(data)
     with codec.reporting_damage(kind):
-        if kind == "TIFF":
-            _check_tiff(data, settings)
-        elif kind == "PNG":
-            check_size(int.from_bytes(data[16:20]), int.from_bytes(data[20:24]), settings)
+        for size in _unpacked_sizes(data, kind):
+            check_size(*size, settings)
         image = codec.open_image(data, kind)
         check_size(image.width, image.height, settings)
         _check_whole_and_still(data, kind, image)
@@ -96,9 +92,8 @@ def _check_whole_and_still(data: bytes, kind: Kind, image: pyvips.Image) -> None
             raise animation()
         whole = int.from_bytes(data[4:8], "little") + 8 <= len(data)
     elif kind in ("AVIF", "HEIC"):
-        whole = any(box.name == b"mdat" and box.is_whole for box in heif.boxes(data)) and all(
-            box.is_whole for box in heif.boxes(data) if box.name == b"mdat"
-        )
+        media = [box for box in heif.boxes(data) if box.name == b"mdat"]
+        whole = bool(media) and all(box.is_whole for box in media)
     if not whole:
         raise codec.cut_off(kind)
     if kind == "HEIC":
@@ -122,34 +117,12 @@ def _is_whole_jpeg(data: bytes) -> bool:
     return bool((first == second).all())
 
 
-def _check_tiff(data: bytes, settings: LibrarySettings) -> None:
-    import tifffile
-
-    logging.getLogger("tifffile").setLevel(logging.CRITICAL)
-    try:
-        with tifffile.TiffFile(io.BytesIO(data)) as file:
-            first = file.pages.first
-            pages = [first, *(page.aspage() for page in (first.pages or [])[:8])]
-            is_raw = _DNG_VERSION in first.tags or any(
-                page.photometric in _RAW_PHOTOMETRICS for page in pages
-            )
-            is_float = first.sampleformat == 3 or first.photometric in (32844, 32845)  # LogLuv
-            is_plain = first.sampleformat == 1 and first.bitspersample in (1, 2, 4, 8, 16)
-            sizes = [(first.imagewidth, first.imagelength), (first.tilewidth, first.tilelength)]
-            sizes = [(int(width), int(height)) for width, height in sizes]
-            samples = int(first.samplesperpixel)
-            end = max(map(sum, zip(first.dataoffsets, first.databytecounts, strict=False)))
-    except Exception as error:  # On broken tags, tifffile raises nearly anything.
-        raise ValueError("unreadable tags") from error
-    if is_raw:
-        raise camera_raw()
-    if is_float:
-        raise already_hdr("a floating-point TIFF")
-    if not is_plain or samples > 8:
-        raise UnsupportedFileError(
-            "This TIFF's samples are of an unusual kind. Export it as RGB with 8 or 16 bits."
-        )
-    for width, height in sizes:
-        check_size(width, height, settings)
-    if end > len(data):
-        raise codec.cut_off("TIFF")
+def _unpacked_sizes(data: bytes, kind: Kind) -> list[tuple[int, int]]:
+    """What a decoder would make room for: before it reports a size, or beyond that size."""
+    if kind == "TIFF":
+        return inspect_tiff(data)
+    if kind == "PNG":
+        return [struct.unpack_from(">II", data, 16)]
+    if kind == "WebP":
+        return [webp.canvas_size(data)]
+    return [] if kind == "JPEG" else heif.coded_sizes(data)

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fractions import Fraction
 from io import BytesIO
 from xml.etree import ElementTree
 
@@ -73,8 +74,7 @@ def read_metadata(exif_data: bytes | None, xmp: bytes | None) -> Metadata:
         if text := _text(found.get(tag)):
             tags[tag] = text
     for tag in NUMBER_TAGS:
-        number = found.get(tag)
-        if isinstance(number, int | IFDRational) and abs(float(number)) < 2**31:
+        if (number := _number(tag, found.get(tag))) is not None:
             tags[tag] = number
     # Editors write XMP, and leave the camera's Exif as it was.
     return Metadata(
@@ -96,6 +96,17 @@ def _is_panorama(xmp: bytes | None) -> bool:
         == xmp_property(xmp, f"FullPano{side}Pixels")
         for side in ("Width", "Height")
     )
+
+
+def _number(tag: Base, value: object) -> Value | None:
+    """In the type and range that Exif prescribes, whatever the file had."""
+    if not isinstance(value, int | IFDRational) or not abs(float(value)) < 2**16:
+        return None
+    if float(value) < 0 and tag is not Base.ExposureBiasValue:
+        return None
+    if tag in (Base.ISOSpeedRatings, Base.FocalLengthIn35mmFilm):
+        return int(float(value))
+    return IFDRational(Fraction(float(value)).limit_denominator(32_000))
 
 
 def _text(value: object) -> str:
