@@ -59,7 +59,12 @@ def with_exif(orientation=1):
     exif.update(
         {0x013B: AUTHOR.encode(), 0x8298: RIGHTS.encode(), 0x0110: "R5", 0x0112: orientation}
     )
-    exif[0x8769] = {0x829A: IFDRational(1, 250), 0x8827: 400, 0xA431: "serial-1234"}
+    exif[0x8769] = {
+        0x829A: IFDRational(1, 250),
+        0x8827: 400,
+        0xA434: "RF 50mm",
+        0xA431: "serial-1234",
+    }
     exif[0x8825] = {1: "S", 2: (33.0, 51.0, 36.0), 3: "E", 4: (151.0, 12.0, 0.0)}
     xmp = b'<x:xmpmeta xmlns:x="adobe:ns:meta/" City="Sydney"/>'
     return encode(PICTURE, exif=exif, xmp=xmp, comment="Sydney")
@@ -203,6 +208,7 @@ def test_credits_carry_over_and_location_only_if_asked(tmp_path, suffix, locatio
     assert "warning" not in tags
     assert first("artist", "author") == AUTHOR
     assert first("copyright", "owner") == RIGHTS.replace("\n", " ")
+    assert tags["lensmodel"] == "RF 50mm"
     assert first("model", "cameramodel") == "R5"
     assert float(first("exposuretime")) == pytest.approx(1 / 250)
     assert (tags["method"], tags["prior"], tags["seed"]) == ("glowgan", "guided", 7)

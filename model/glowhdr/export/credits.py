@@ -69,10 +69,10 @@ class Credits:
         """With the `Exif` signature in front, as a JPEG holds it."""
         exif, camera = Image.Exif(), dict[int, object]()
         for tag, value in self.tags.items():
-            # Pillow would turn all but ASCII into question marks.
-            (exif if tag in MAIN_TAGS else camera)[tag] = (
-                value.encode() if isinstance(value, str) else value
-            )
+            if tag in MAIN_TAGS:
+                exif[tag] = str(value).encode()  # Pillow would turn all but ASCII into "?".
+            else:
+                camera[tag] = value  # Here it takes a tag's type from the value's.
         exif[Base.Software], exif[Base.Orientation] = SOFTWARE, orientation
         if camera:
             exif[IFD.Exif] = camera
