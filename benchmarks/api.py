@@ -10,37 +10,46 @@ import glowhdr
 from tests.pictures import dim, encode, sunset
 from tests.service import serving
 
-ROUNDS = 15
+ROUNDS = 21
 
 
-def milliseconds(work: Callable[..., object], *args: object) -> float:
+def timed(make: Callable[[], object], fetch: Callable[..., object]) -> tuple[float, float]:
+    """Milliseconds until the result exists, and until its file does."""
     time.sleep(0.1)  # lets the other side's threads go idle
     started = time.perf_counter()
-    work(*args)
-    return 1000 * (time.perf_counter() - started)
+    result = make()
+    made = time.perf_counter()
+    fetch(result)
+    return 1000 * (made - started), 1000 * (time.perf_counter() - started)
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name, serving(Path(name)) as service:
+    with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as service:
 
-        def library(photo: bytes) -> None:
-            glowhdr.reconstruct(photo, candidates=1)[0].save(f"{name}/out.exr", overwrite=True)
+        def library(photo: bytes) -> tuple[float, float]:
+            return timed(
+                lambda: glowhdr.reconstruct(photo, candidates=1),
+                lambda result: result[0].save(f"{folder}/out.exr", overwrite=True),
+            )
 
-        def api(photo: bytes) -> None:
-            job = service.submit(photo, headers={"Prefer": "wait=60"}, candidates=1)
-            service.http.get(job["candidates"][0]["urls"]["exr"]).raise_for_status()
+        def api(photo: bytes) -> tuple[float, float]:
+            return timed(
+                lambda: service.submit(photo, headers={"Prefer": "wait=60"}, candidates=1),
+                lambda job: service.http.get(job["candidates"][0]["urls"]["exr"]),
+            )
 
-        print(f"640 x 480 JPEG to one EXR, medians of {ROUNDS} in turn")
+        print(f"A 640 x 480 JPEG, one candidate; medians of {ROUNDS} runs in turn, in ms")
         for label, pixels in (("clipped", sunset(640, 480)), ("nothing clipped", dim(640, 480))):
             photo = encode(pixels)
-            rounds = [
-                [milliseconds(way, photo) for way in (library, api)] for _ in range(ROUNDS + 1)
-            ]
-            direct, served = map(statistics.median, zip(*rounds[1:], strict=True))
-            print(
-                f"{label:16} library {direct:6.1f} ms   API {served:6.1f} ms   "
-                f"added {served - direct:5.1f} ms   ratio {served / direct:.2f}"
-            )
+            rounds = [(library(photo), api(photo)) for _ in range(ROUNDS)]
+            for stage, goal in enumerate(("result", "EXR file")):
+                direct, served = (
+                    statistics.median(r[way][stage] for r in rounds) for way in (0, 1)
+                )
+                print(
+                    f"{label + ', to the ' + goal:34} library {direct:4.0f}   API {served:4.0f}   "
+                    f"added {served - direct:4.0f}   ratio {served / direct:.2f}"
+                )
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 
-from glowhdr_api import page, pixels
+from glowhdr_api import lit, page, pixels
 from glowhdr_api.context import Services
 from glowhdr_api.guard import Guard
 from glowhdr_api.problems import handle_problems, problems
@@ -29,7 +29,7 @@ A result is linear light with Rec.709 primaries, and 1.0 is the photo's white. W
 invented: it is plausible, not measured. Every error is `application/problem+json` (RFC 9457).
 """
 # Tried in this order, so polling comes first.
-_API = (jobs, uploads, downloads, archive, masks, pixels, methods, session, operations)
+_API = (jobs, uploads, downloads, archive, masks, pixels, lit, methods, session, operations)
 _EXPOSED_HEADERS = ("Content-Disposition", "Content-Range", "ETag", "Location", "Retry-After")
 
 

@@ -13,6 +13,8 @@ from glowhdr_jobs.table import UPLOAD_SECONDS
 
 # A file used this recently may be about to be opened. Once it is open, removing it does no harm.
 IN_USE_SECONDS = 5
+# Renders can be made again, so they give way before the disk fills.
+KEEP_FREE_BYTES = 1_000_000_000
 BATCH = 500
 
 
@@ -62,6 +64,8 @@ class Cache:
 
         files = sorted(self._files())
         excess = sum(size for _, size, _ in files) - self._backend.settings.render_cache_bytes
+        if files:
+            excess = max(excess, KEEP_FREE_BYTES - shutil.disk_usage(self._renders).free)
         for used, size, path in files:
             if excess <= 0 or used > now - IN_USE_SECONDS:
                 break

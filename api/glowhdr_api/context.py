@@ -19,6 +19,7 @@ from glowhdr_api.watcher import Watcher
 from glowhdr_jobs.backend import Backend
 from glowhdr_jobs.broker import broker_url
 from glowhdr_jobs.job import JOB_ID, Job
+from glowhdr_jobs.settings import NICENESS
 from glowhdr_jobs.sweeper import Sweeper, repeat
 
 MAX_WAIT_SECONDS = 60
@@ -43,6 +44,7 @@ class Services:
             _RENDERER_MODULES,
             settings.render_queue,
             settings.render_time_limit,
+            NICENESS["quick"],
         )
 
     @property

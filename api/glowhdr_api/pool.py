@@ -20,8 +20,8 @@ T = TypeVar("T")
 class _Slot:
     """One process."""
 
-    def __init__(self, modules: Sequence[str]) -> None:
-        self._modules = modules
+    def __init__(self, modules: Sequence[str], niceness: int) -> None:
+        self._start_args = (modules, niceness)
         self.busy = self.brief = False
         self.last_used = 0.0
         self.start()
@@ -29,7 +29,7 @@ class _Slot:
     def start(self) -> None:
         self.topic: str | None = None
         self.executor = ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn"), _start_process, (self._modules,)
+            1, multiprocessing.get_context("spawn"), _start_process, self._start_args
         )
         self.started = self.executor.submit(os.getpid)
 
@@ -37,8 +37,10 @@ class _Slot:
 class ProcessPool:
     """Calls about one `topic` go to the process that had it last, which may have it in memory."""
 
-    def __init__(self, size: int, modules: Sequence[str], queue: int, time_limit: int) -> None:
-        self._slots = [_Slot(modules) for _ in range(size)]
+    def __init__(
+        self, size: int, modules: Sequence[str], queue: int, time_limit: int, niceness: int = 0
+    ) -> None:
+        self._slots = [_Slot(modules, niceness) for _ in range(size)]
         self._queue, self._time_limit = queue, time_limit
         self._waiting: list[tuple[str | None, bool, asyncio.Future[_Slot]]] = []
 
@@ -121,7 +123,8 @@ class ProcessPool:
         return min((s for s in choices if not s.busy), key=lambda s: s.last_used, default=None)
 
 
-def _start_process(modules: Sequence[str]) -> None:
+def _start_process(modules: Sequence[str], niceness: int) -> None:
+    os.nice(niceness)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)  # the gateway ends it, after its last request
     threading.Thread(target=_end_with_parent, daemon=True).start()

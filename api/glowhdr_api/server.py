@@ -1,6 +1,8 @@
 """Runs the app in a thread, which leaves signals and other children to the command."""
 
+import gc
 import socket
+import sys
 import threading
 from typing import Self
 
@@ -42,6 +44,10 @@ class Gateway:
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
 
     def __enter__(self) -> Self:
+        # A full collection would walk every imported module, and pause all requests meanwhile.
+        gc.freeze()
+        # A query's thread needs the interpreter's lock after each read; the default wait is 5 ms.
+        sys.setswitchinterval(0.0005)
         self._thread.start()
         return self
 

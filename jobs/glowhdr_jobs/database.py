@@ -31,20 +31,22 @@ class Database:
     def __init__(self, settings: ServiceSettings) -> None:
         url = _url(settings)
         if url.get_backend_name() == "sqlite":
-            self.engine = _sqlite_engine(url)
+            self.engine = _sqlite_engine(url, synchronous="FULL")
+            self._hasty_engine = _sqlite_engine(url, synchronous="NORMAL")
             self._begin = "BEGIN IMMEDIATE"
             clock = "((julianday('now') - 2440587.5) * 86400)"
         else:
-            self.engine = _postgresql_engine(url)
+            self.engine = self._hasty_engine = _postgresql_engine(url)
             self._begin = f"BEGIN; SELECT pg_advisory_xact_lock({ADVISORY_LOCK})"
             clock = "date_part('epoch', statement_timestamp())"
         # Leases go by the database's clock, since the hosts' clocks may differ.
         self.now = literal_column(clock, Double)
 
     @contextmanager
-    def connect(self) -> Iterator[Connection]:
+    def connect(self, durable: bool = True) -> Iterator[Connection]:
+        """Unless `durable`, SQLite doesn't wait for the disk, and a power cut may undo it."""
         try:
-            with self.engine.connect() as connection:
+            with (self.engine if durable else self._hasty_engine).connect() as connection:
                 yield connection
         except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
             if "disk is full" in str(error) or is_disk_full(error):
@@ -59,8 +61,10 @@ class Database:
             yield connection
             connection.exec_driver_sql("COMMIT")
 
-    def rows(self, statement: Executable, **values: object) -> list[dict[str, Any]]:
-        with self.connect() as connection:
+    def rows(
+        self, statement: Executable, durable: bool = True, **values: object
+    ) -> list[dict[str, Any]]:
+        with self.connect(durable) as connection:
             result = connection.execute(statement, values)
             names = tuple(result.keys())
             return [dict(zip(names, row, strict=True)) for row in result.all()]
@@ -69,10 +73,14 @@ class Database:
         with self.connect() as connection:
             return connection.scalars(statement).all()
 
-    def change(self, statement: Executable) -> int:
+    def change(self, statement: Executable, durable: bool = True) -> int:
         """Returns how many rows changed."""
-        with self.connect() as connection:
+        with self.connect(durable) as connection:
             return connection.execute(statement).rowcount
+
+    def close(self) -> None:
+        self.engine.dispose()
+        self._hasty_engine.dispose()
 
     def migrate(self) -> None:
         """Bring the tables up to date, wholly or not at all. Any number may call it at once."""
@@ -114,12 +122,12 @@ def _engine(url: URL, **options: object) -> Engine:
     )
 
 
-def _sqlite_engine(url: URL) -> Engine:
+def _sqlite_engine(url: URL, synchronous: str) -> Engine:
     engine = _engine(url, connect_args={"timeout": 30})
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        for pragma in ("journal_mode=WAL", f"synchronous={synchronous}", "foreign_keys=ON"):
             connection.execute(f"PRAGMA {pragma}")
 
     return engine

@@ -70,14 +70,16 @@ class Leases:
                 attempts=jobs.c.attempts + 1,
                 started_at=time.time(),
             )
-            .returning(jobs)
+            .returning(jobs),
+            durable=False,
         )
         return Job(**rows[0]) if rows else None
 
     def renew(self, job: Job, progress: float) -> bool:
         """False means stop: the job was canceled, deleted or given to another worker."""
         held = update(jobs).where(jobs.c.id == job.id, jobs.c.lease == job.lease, _RUNNING)
-        return bool(self._database.change(held.values(lease_until=self._until, progress=progress)))
+        renewal = held.values(lease_until=self._until, progress=progress)
+        return bool(self._database.change(renewal, durable=False))
 
     def succeed(self, job: Job, outcome: Outcome) -> bool:
         """Safe to repeat when the answer was lost. False means that the result isn't wanted."""

@@ -13,6 +13,8 @@ from glowhdr.settings import LibrarySettings
 # Slow methods have workers of their own, so that they never hold up quick jobs.
 Lane = Literal["quick", "slow"]
 LANES: tuple[Lane, ...] = ("quick", "slow")
+# On a shared processor, requests go before rendering and quick jobs, and those before slow jobs.
+NICENESS: dict[Lane, int] = {"quick": 10, "slow": 15}
 
 DATABASE_FILE = "jobs.sqlite"
 

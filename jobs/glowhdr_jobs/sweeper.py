@@ -38,12 +38,13 @@ class Sweeper:
 
     def remove_expired(self) -> None:
         table = self._backend.table
-        while table.expire(BATCH) == BATCH:
-            pass
-        while job_ids := table.due_leftovers(BATCH):
-            for job_id in job_ids:
-                self._backend.store.remove(job_id)
-            table.forget_leftovers(job_ids)
+        kinds = ((table.past_expiry, table.expire), (table.due_leftovers, table.forget_leftovers))
+        for find_due, remove_rows in kinds:
+            while job_ids := find_due(BATCH):
+                # Files first: on a full disk, the table can't be written until they are gone.
+                for job_id in job_ids:
+                    self._backend.store.remove(job_id)
+                remove_rows(job_ids)
 
 
 def repeat(chore: Callable[[], object], seconds: float, stop: threading.Event) -> None:

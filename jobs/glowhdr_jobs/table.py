@@ -79,7 +79,7 @@ class JobTable:
     def expect(self, job_id: str) -> None:
         """Call before storing a new job's files, so that they go if the job is never added."""
         due_at = time.time() + UPLOAD_SECONDS
-        self._database.change(insert(leftovers).values(job_id=job_id, due_at=due_at))
+        self._database.change(insert(leftovers).values(job_id=job_id, due_at=due_at), durable=False)
 
     def add(self, job: Job, mask: bytes | None = None) -> Job:
         """Queue the job; or, if its idempotency key is taken, return the job that has it."""
@@ -138,22 +138,21 @@ class JobTable:
             if connection.execute(delete(jobs).where(jobs.c.id == job_id)).rowcount:
                 connection.execute(insert(leftovers).values(job_id=job_id, due_at=due_at))
 
-    def expire(self, limit: int) -> int:
-        """Turn jobs that are past their time into leftovers. Returns how many."""
+    def past_expiry(self, limit: int) -> Sequence[str]:
+        due = select(jobs.c.id).where(jobs.c.expires_at <= time.time())
+        return self._database.column(due.limit(limit))
+
+    def expire(self, ids: Collection[str]) -> None:
+        """Remove jobs whose files are gone, and remember that they expired."""
         now = time.time()
-        due = select(jobs.c.id).where(jobs.c.expires_at <= now).limit(limit)
-        if not (ids := self._database.column(due)):
-            return 0
         with self._database.exclusive() as connection:
             removal = delete(jobs).where(jobs.c.id.in_(ids)).returning(jobs.c.id, jobs.c.owner)
             for job_id, owner in connection.execute(removal).all():
-                connection.execute(insert(leftovers), {"job_id": job_id, "due_at": now})
                 connection.execute(
                     insert(expired_jobs), {"job_id": job_id, "owner": owner, "expired_at": now}
                 )
             long_ago = expired_jobs.c.expired_at < now - EXPIRED_MEMORY_SECONDS
             connection.execute(delete(expired_jobs).where(long_ago))
-        return len(ids)
 
     def has_expired(self, job_id: str, owner: str) -> bool:
         query = select(expired_jobs.c.owner).where(expired_jobs.c.job_id == job_id)

@@ -6,6 +6,7 @@ from tests.jobs.parts import add, backend_on, changed
 
 
 def test_tidying_removes_strays_and_then_the_least_recently_used(tmp_path, monkeypatch):
+    monkeypatch.setattr("glowhdr_api.cache.KEEP_FREE_BYTES", 0)
     with backend_on("embedded", tmp_path, monkeypatch) as backend:
         cache, job = Cache(changed(backend, render_cache_bytes=250)), add(backend)
         files = {name: cache.path(job.id, name) for name in ("reused", "old", "newer")}
@@ -23,6 +24,18 @@ def test_tidying_removes_strays_and_then_the_least_recently_used(tmp_path, monke
             "newer",
             "not ours",
         }
+
+
+def test_renders_give_way_when_the_disk_is_nearly_full(tmp_path, monkeypatch):
+    with backend_on("embedded", tmp_path, monkeypatch) as backend:
+        cache = Cache(backend)
+        path = cache.path(add(backend).id, "file")
+        path.parent.mkdir(parents=True)
+        path.write_bytes(b"render")
+        os.utime(path, (0, 0))
+        monkeypatch.setattr("glowhdr_api.cache.KEEP_FREE_BYTES", 10**18)
+        cache.tidy()
+        assert not path.exists()
 
 
 def test_renders_from_before_the_machine_started_are_not_trusted(tmp_path, monkeypatch):

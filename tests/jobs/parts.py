@@ -27,7 +27,7 @@ def backend_on(parts, folder, monkeypatch, prepare=True):
         for name, value in (env | {"GLOWHDR_DATA_DIR": str(folder / "data")}).items():
             monkeypatch.setenv(name, value)
         backend = Backend(ServiceSettings())
-        stack.callback(backend.database.engine.dispose)
+        stack.callback(backend.database.close)
         if prepare:
             backend.prepare()
         yield backend

@@ -18,12 +18,11 @@ from glowhdr_jobs.broker import TASK
 from glowhdr_jobs.errors import TimeLimitError, UnavailableError
 from glowhdr_jobs.leases import under_lease
 from glowhdr_jobs.logs import configure_logs
-from glowhdr_jobs.settings import ServiceSettings
+from glowhdr_jobs.settings import NICENESS, ServiceSettings
 from glowhdr_jobs.sweeper import repeat
 
 log = structlog.get_logger()
 
-SLOW_LANE_NICENESS = 5
 RESTART_SECONDS = 5
 
 
@@ -63,10 +62,8 @@ def start_process(**_: object) -> None:
     backend = _backend()
     configure_logs(backend.settings)
     lane, worker = current_app.conf.glowhdr_lane, current_app.conf.glowhdr_worker
-    if lane == "slow":
-        # It yields the processor to quick jobs, and takes no memory for weights until it is used.
-        os.nice(SLOW_LANE_NICENESS)
-    else:
+    os.nice(NICENESS[lane])  # before any thread starts, since each has its own
+    if lane == "quick":  # a slow process takes no memory for weights until it is used
         try:
             from glowhdr.methods import warm_up
 

@@ -21,7 +21,7 @@ from glowhdr_api.context import (
 )
 from glowhdr_api.problems import ProblemError, problems
 from glowhdr_api.views import JobList, JobView
-from glowhdr_jobs.errors import UnavailableError
+from glowhdr_jobs.errors import DiskFullError, UnavailableError
 from glowhdr_jobs.job import JOB_ID, Job, Status
 
 router = APIRouter(tags=["Jobs"])
@@ -59,7 +59,7 @@ async def job_after_wait(services: Services, job_id: str, owner: str, seconds: f
     return jobs[0] if jobs else await services.own_job(job_id, owner)  # which says why not
 
 
-def split_commas(values: list[str]) -> list[str]:
+def split_commas(values: Collection[str]) -> list[str]:
     return [item for value in values for item in value.replace(",", " ").split()]
 
 
@@ -74,12 +74,9 @@ async def get_job(request: Request, id: JobId) -> JobView:
 async def list_jobs(
     request: Request,
     ids: Annotated[
-        list[str],
-        Query(default_factory=list, description=f"Up to {MAX_PAGE}, with commas or repeated."),
-    ],
-    status: Annotated[
-        list[str], Query(default_factory=list, description="With commas or repeated.")
-    ],
+        tuple[str, ...], Query(description=f"Up to {MAX_PAGE}, with commas or repeated.")
+    ] = (),
+    status: Annotated[tuple[str, ...], Query(description="With commas or repeated.")] = (),
     cursor: Annotated[str, Query(pattern=f"^({JOB_ID.pattern})?$")] = "",
     limit: Annotated[
         int | None,
@@ -163,8 +160,13 @@ async def cancel_job(job: OwnJob, services: Context) -> JobView:
 @router.delete("/v1/jobs/{id}", status_code=204, responses=problems(404, 410))
 def delete_job(job: OwnJob, services: Context) -> None:
     """Remove the job and its files, stopping it if it is running."""
-    services.backend.table.remove(job.id)
-    services.backend.broker.announce([job.id])
+    backend = services.backend
     services.cache.forget(job.id)
+    try:
+        backend.table.remove(job.id)
+    except DiskFullError:  # even deleting a row needs room
+        backend.store.remove(job.id)
+        backend.table.remove(job.id)
+    backend.broker.announce([job.id])
     with suppress(UnavailableError):  # then the sweeper removes them
-        services.backend.store.remove(job.id)
+        backend.store.remove(job.id)

@@ -1,0 +1,1 @@
+"""The small web app on which a study's observers vote."""
