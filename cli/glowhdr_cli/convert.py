@@ -46,16 +46,16 @@ def command(
 
 class Converter:
     def __init__(self, options: Options, mask: Path | None, overwrite: bool, **saving: Any) -> None:
-        from glowhdr.methods import resolve_prior
+        from glowhdr.methods import settle
         from glowhdr.photo.mask import read_mask
 
         self._options, self._settings, self._overwrite = options, LibrarySettings(), overwrite
         self._saving = saving | {"keep": mask and read_mask(mask), "overwrite": overwrite}
         self._network = Lock()
-        resolve_prior(options, self._settings)  # A wrong prior is one error, not one a photo.
+        settle(options, self._settings)  # A wrong prior is one error, not one a photo.
 
     def convert(self, entry: Entry, progress: Callable[[float], None]) -> Outcome:
-        from glowhdr.methods import run_method
+        from glowhdr.methods import METHODS, run_method
         from glowhdr.photo.read import read_photo
         from glowhdr.result import Candidate
 
@@ -63,7 +63,8 @@ class Converter:
         if not due:
             return "skipped"
         photo = read_photo(entry.photo, self._settings)
-        outcome: Outcome = "converted" if photo.clipped_share else "unchanged"
+        changes = photo.clipped_share or METHODS[self._options.method].is_classic
+        outcome: Outcome = "converted" if changes else "unchanged"
         with self._network:
             gain_maps = run_method(photo, self._options, self._settings, progress)
         for k, path in due.items():

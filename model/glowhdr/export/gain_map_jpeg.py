@@ -22,6 +22,7 @@ from glowhdr.primaries import DISPLAY_P3, REC709, conversion
 
 # A screen scales the whole gain down to its headroom, so one uncapped sun would dim all the rest.
 _KNEE_STOPS, _MOST_STOPS = 3, 4
+_LEAST_STOPS = -2  # A classic operator may darken. Any lower, and the codes would be too coarse.
 _VERSION = {"xmlns:hdrgm": "http://ns.adobe.com/hdr-gain-map/1.0/", "hdrgm:Version": "1.0"}
 _CONTAINER = {
     "xmlns:Container": "http://ns.google.com/photos/1.0/container/",
@@ -83,30 +84,31 @@ def _encode_gain_map(composite: Composite, matrix: Array | None, orientation: in
     own = composite.photo.own_gain
     knee = max(_KNEE_STOPS, own.peak_stops if own else 0)
     room = _MOST_STOPS - _KNEE_STOPS
-    stops = HALF_VALUES.clip(0)
+    bottom = max(_LEAST_STOPS, composite.lowest_stops)
+    stops = HALF_VALUES.clip(bottom)
     capped = np.where(stops < knee, stops, knee + room * np.tanh((stops - knee) / room))
     top = max(0.01, float(look_up(np.float32([[composite.peak_stops]]), capped)[0, 0]))
-    codes = np.rint(255 * (capped / top).clip(0, 1)).astype(np.uint8)
+    codes = np.rint(255 * ((capped - bottom) / (top - bottom)).clip(0, 1)).astype(np.uint8)
 
     def paint(tile: Tile, out: Array) -> None:
         gain = composite.stops(tile)
         if gain is not None and matrix is not None:
             lit, plain = (composite.light(tile, g, matrix).clip(1e-4) for g in (gain, None))
             gain = cv2.log(lit / plain.clip(max=1)) / LN2
-        out[:] = 0 if gain is None else look_up(gain, codes)
+        out[:] = codes[0] if gain is None else look_up(gain, codes)
 
     picture = plain_jpeg.encode(as_stored(composite.render(paint, np.uint8), orientation), 92)
-    return jpeg.START + _describe_gain(top) + picture
+    return jpeg.START + _describe_gain(bottom, top) + picture
 
 
-def _describe_gain(top: float) -> bytes:
-    """Codes run linearly from 0 to `top` stops, in the base's primaries, with no offsets."""
-    numbers = {"GainMapMin": 0, "GainMapMax": top, "Gamma": 1, "OffsetSDR": 0, "OffsetHDR": 0}
+def _describe_gain(bottom: float, top: float) -> bytes:
+    """Codes run linearly from `bottom` to `top` stops, in the base's primaries, with no offsets."""
+    numbers = {"GainMapMin": bottom, "GainMapMax": top, "Gamma": 1, "OffsetSDR": 0, "OffsetHDR": 0}
     capacities = {"HDRCapacityMin": 0, "HDRCapacityMax": top}
     attributes = {f"hdrgm:{name}": f"{value:.6f}" for name, value in (numbers | capacities).items()}
     packet = xmp_packet(_VERSION | attributes | {"hdrgm:BaseRenditionIsHDR": "False"})
     fractions = (
-        struct.pack(">II", round(value * 10**6), 10**6) for value in (capacities | numbers).values()
+        struct.pack(">iI", round(value * 10**6), 10**6) for value in (capacities | numbers).values()
     )
     versions_and_flags = struct.pack(">HHB", 0, 0, 0x40)
     iso = jpeg.ISO_GAIN_MAP + versions_and_flags + b"".join(fractions)

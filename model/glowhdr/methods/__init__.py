@@ -62,7 +62,7 @@ METHODS: dict[str, Method] = {
         Method(
             "inversion",
             "Fits a generator to the photo, step by step. Slow, with more structure in skies.",
-            (*_COMMON, "latent_steps", "tuning_steps", "anchor"),
+            (*_COMMON, "latent_steps", "tuning_steps", "anchor", "panorama"),
             "unguided",
             "landscapes",
             slow=True,

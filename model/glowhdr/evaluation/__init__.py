@@ -1,0 +1,1 @@
+"""Scoring methods against true HDR scenes. It needs the extra `evaluate`."""

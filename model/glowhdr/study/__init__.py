@@ -1,0 +1,1 @@
+"""A blind paired comparison, after Banterle et al. 2009."""
