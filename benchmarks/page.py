@@ -1,6 +1,6 @@
 """How soon the page shows a result: from the job's end to the frame that holds it.
 
-    python -m benchmarks.page [--megapixels 24] [--runs 5]
+    python -m benchmarks.page [--megapixels 24] [--runs 5] [--density 1]
 
 The floor is decoding the same JPEG once, which any viewer of the full-size result must do.
 """
@@ -26,6 +26,7 @@ from tests.service import Service, serving
 WHEN_SHOWN = """() => {
   const wiper = document.getElementById("wiper");
   const gl = document.getElementById("picture").getContext("webgl2");
+  window.tooLate = new Promise((_, reject) => setTimeout(reject, 60000, "no result was shown"));
   window.shownAt = new Promise((resolve) => new MutationObserver(() => {
     if (wiper.hidden || window.isShown) return;
     window.isShown = true;
@@ -52,7 +53,7 @@ def measure(tab: Visit, service: Service, photo: Path) -> tuple[float, list[int]
     """Seconds from the job's end to the picture, and the bytes of each layer."""
     tab.page.evaluate(WHEN_SHOWN)
     tab["#files"].set_input_files(photo)
-    shown_at = tab.page.evaluate("shownAt")
+    shown_at = tab.page.evaluate("Promise.race([shownAt, tooLate])")
     ended_at = datetime.fromisoformat(service.get({"id": tab.job_id})["completed_at"])
     tab.wait_for_result()
     sizes = tab.page.evaluate(LAYER_SIZES)

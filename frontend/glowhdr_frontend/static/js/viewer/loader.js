@@ -13,7 +13,7 @@ import { view } from "./view.js";
 /** @import {Entry, Job} from "../types.js" */
 
 // The first picture is kept quick. A finer screen gets its pixels just after, as detail.
-const MOST_PIXELS = 1.6e6;
+const MOST_PIXELS = 1e6;
 // Windows of about the same size share one rendering.
 const WIDTH_STEP = 160;
 

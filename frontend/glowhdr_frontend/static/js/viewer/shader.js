@@ -81,7 +81,8 @@ void main() {
   float amount = gl_FragCoord.x < wipe ? 0.0 : strength * (1.0 - kept);
   vec3 code = codes(photo);
   vec3 before = light(code);
-  vec3 value = rebuild(before, light(code + codes(change)), amount);
+  vec3 value = before;
+  if (amount > 0.0) value = rebuild(before, light(code + codes(change)), amount);
   vec3 shown = toScreen(value * exposure);
 
   if (mode == ${MODES.rebuilt}) {
