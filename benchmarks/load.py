@@ -150,8 +150,8 @@ async def _poll_all(
 @click.option("--real-prior", is_flag=True, help="The default prior, not a thin stand-in.")
 def memory(count: int, real_prior: bool) -> None:
     """The worker's resident memory, over photos of 20 sizes up to 2 MP, as JPEG, PNG and WebP."""
-    rng = random.Random(0)
-    sizes = [(rng.randrange(200, 1600), rng.randrange(200, 1250)) for _ in range(20)]
+    sizes = [(round(w), round(w * 0.75)) for w in np.geomspace(64, 1600, 20)]
+    random.Random(0).shuffle(sizes)
     photos = [encode(sunset(*s), ("jpg", "png", "webp")[n % 3]) for n, s in enumerate(sizes)]
     with tempfile.TemporaryDirectory() as scratch:
         if not real_prior:
@@ -159,8 +159,10 @@ def memory(count: int, real_prior: bool) -> None:
         with Fleet(Path(scratch), gateways=1, workers=1) as fleet:
             processes, samples = family(fleet.workers[0].command), []
             with Client(fleet.urls[0], fleet.key) as client:
+                waiting = client.submit(photos[0], candidates=1)
                 for n in range(1, count + 1):
-                    client.delete(client.wait(client.submit(photos[n % 20], candidates=1)))
+                    running, waiting = waiting, client.submit(photos[n % 20], candidates=1)
+                    client.delete(client.wait(running))
                     # Raises if one was replaced, which would hide a leak.
                     samples.append(sum(p.memory_info().rss for p in processes) / 1e6)
                     if n % 100 == 0:

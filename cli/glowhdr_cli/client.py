@@ -59,6 +59,7 @@ class Job(BaseModel, frozen=True, extra="allow"):
     options: dict[str, Any]
     input: Input
     candidates: list[Candidate]
+    note: str | None  # set if the result is the photo as it was
     error: Problem | None
     expires_at: datetime | None
 

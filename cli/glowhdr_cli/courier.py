@@ -96,7 +96,7 @@ class Courier:
                     entry, Record(order=order, job=job_id, saved=results_stamp(entry))
                 )
                 self._release(entry, job_id)
-                return "converted" if job.input.clipped_share else "unchanged"
+                return "unchanged" if job.note else "converted"
             job_id = None
         raise LostJobError(
             f"Its job expired or was deleted {_SENDINGS} times before it was fetched."

@@ -7,28 +7,35 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from tests.backends import program
+import pytest
 
 ROOT = Path(__file__).parents[2]
 PASSWORDS = {"POSTGRES_PASSWORD": "first", "REDIS_PASSWORD": "second"}
 
 
+@cache
+def _compose():
+    for command in (["docker", "compose"], ["docker-compose"]):
+        if shutil.which(command[0]):
+            found = subprocess.run([*command, "version"], capture_output=True, text=True)
+            if found.stdout.startswith(
+                "Docker Compose version"
+            ):  # 1.x, too old, spells it otherwise
+                return command
+    return (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Compose 2 is missing")
+
+
 def compose_config(folder, *files, **variables):
     """`docker compose config`, on copies, so that the developer's own .env plays no part."""
-    command = [shutil.which("docker-compose")]
-    if shutil.which("docker"):
-        plugin = subprocess.run(["docker", "compose", "version"], capture_output=True)
-        command = ["docker", "compose"] if plugin.returncode == 0 else command
-    if not command[0]:
-        program("docker-compose")
     flags = [
         f"--file={shutil.copy(ROOT / name, folder)}" for name in ("docker-compose.yml", *files)
     ]
     (folder / ".env").write_text("".join(f"{k}={v}\n" for k, v in variables.items()))
     return subprocess.run(
-        [*command, *flags, "config", "--format=json"],
+        [*_compose(), *flags, "config", "--format=json"],
         env={name: os.environ[name] for name in ("PATH", "HOME")},
         capture_output=True,
         text=True,
