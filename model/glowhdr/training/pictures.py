@@ -144,7 +144,9 @@ class Shelf:
         return "photos", np.asarray(fitted)
 
     def _read_hdr(self, path: Path) -> tuple[str, Pixels]:
-        radiance = torch.from_numpy(_radiance(path)).nan_to_num(0, 65504, 0).clamp(min=0)
+        from glowhdr.hdr_files import read_hdr  # only these need the formats' packages
+
+        radiance = torch.from_numpy(read_hdr(path)).nan_to_num(0, 65504, 0).clamp(min=0)
         height, width = radiance.shape[:2]
         name = "panoramas" if width == 2 * height else "views"
         if name == "views":
@@ -163,20 +165,6 @@ class Shelf:
         # Any unit will do: it is scaled to its median, which keeps half floats precise.
         stops = (small / small[small > 0].median()).clamp(min=2**-16).log2()
         return name, stops.half().numpy()
-
-
-def _radiance(path: Path) -> NDArray[np.float32]:
-    if path.suffix.lower() == ".hdr":
-        import imagecodecs
-
-        return np.array(imagecodecs.rgbe_decode(path.read_bytes()), np.float32)
-    import OpenEXR
-
-    with OpenEXR.File(str(path)) as file:
-        channels = file.channels()
-        if not (colours := channels.get("RGB") or channels.get("RGBA")):
-            raise ValueError("it has no RGB channels")
-        return np.array(colours.pixels[..., :3], np.float32)
 
 
 def _find(folder: Path, suffixes: tuple[str, ...]) -> dict[str, Path]:
