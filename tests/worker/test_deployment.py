@@ -83,9 +83,10 @@ def test_a_database_that_is_away_is_a_clear_error_and_loses_no_job(fleet):
 def test_a_job_that_keeps_killing_its_worker_fails_alone(fleet):
     gateway, job, started = fleet.gateway, long_inversion(fleet.gateway), [None]
     bystander = gateway.submit(PHOTO, method="inversion", prior="tiny")
-    for _ in range(2):
+    for with_its_parent in (True, False):
         started.append(until(lambda: (at := gateway.get(job)["started_at"]) not in started and at))
-        fleet.worker.job_processes("slow")[0].kill()
+        (process,) = fleet.worker.job_processes("slow")
+        (process.parent() if with_its_parent else process).kill()
     assert gateway.finish(job, seconds=25)["error"]["type"].endswith(":worker-lost")
     assert gateway.finish(bystander)["status"] == "succeeded"
 

@@ -96,9 +96,9 @@ async def _guard(request: Request, answer: Callable[[Request], Awaitable[Respons
     try:
         check_local(request.headers)
         check_origin(request.method, request.headers, ())
-    except ProblemError as error:
+        response = await answer(request)
+    except Exception as error:
         return problem_response(error)
-    response = await answer(request)
     # The same address shows another picture in the next study.
     response.headers.setdefault("Cache-Control", "no-store")
     return response
