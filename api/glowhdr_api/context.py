@@ -81,7 +81,8 @@ class Services:
             mine = [job for job in await self.lookup.jobs([job_id]) if job.owner == owner]
             if mine and not mine[0].expired:
                 return mine[0]
-            if mine or await run_in_threadpool(self.backend.table.has_expired, job_id, owner):
+            remembered = await run_in_threadpool(self.backend.table.has_expired, job_id, owner)
+            if mine or remembered:
                 raise ProblemError(
                     "job-expired", "This job has expired, and its files are gone. Send it again."
                 )
