@@ -79,6 +79,8 @@ def submit(url, *flags):
 @contextmanager
 def submitting(url, *flags, python=()):
     command = [sys.executable, *python, "-m", "glowhdr_cli", *arguments(url, *flags)]
+    # A shell's background job ignores Ctrl-C, and its children would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield process

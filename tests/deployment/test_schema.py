@@ -21,13 +21,13 @@ CHECKS = [
     checks.response_headers_conformance,
     checks.response_schema_conformance,
 ]
-PHOTO = encode(sunset(48, 32), "png")
+PHOTO = encode(sunset(64, 32), "png")
 
 
 def test_no_request_gets_a_5xx_or_an_answer_outside_the_schema(service, subtests):
     document = service.http.get("/openapi.json").json()
     schema = schemathesis.openapi.from_dict(document)
-    kept = service.finish(service.submit(PHOTO, mask=PHOTO, candidates=2))["id"]
+    kept = service.finish(service.submit(PHOTO, mask=PHOTO, candidates=2, panorama=True))["id"]
     statuses = {}
 
     def make_real(case):
