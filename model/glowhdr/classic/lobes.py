@@ -35,8 +35,8 @@ def light_lobes(
     is_inside = np.isin(labels, np.unique(labels[is_clipped])) & is_over
     if not is_inside.any():
         return np.zeros_like(illumination)
-    distance, nearest = cv2.distanceTransformWithLabels((~is_inside).view(np.uint8), cv2.DIST_L2, 3)
-    nearest -= 1
+    distance, found = cv2.distanceTransformWithLabels((~is_inside).view(np.uint8), cv2.DIST_L2, 3)
+    nearest: Array = found - 1
     regions = _measured(nearest[is_inside], np.argwhere(is_inside))
 
     ring_width = (np.sqrt(regions.area / np.pi) / 2).clip(*_RING_PIXELS)

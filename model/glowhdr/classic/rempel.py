@@ -22,12 +22,13 @@ def expand(sketch: Sketch, peak: float) -> Expansion:
     across, down = (cv2.Sobel(luminance, -1, x, 1 - x, ksize=5) for x in (1, 0))
     is_open = (cv2.magnitude(across, down) < _EDGE * _SOBEL_WEIGHT) & (glow > 0.001)
     reached = _flooded(sketch.saturated >= 0.5, is_open).view(np.uint8)
-    reached = cv2.morphologyEx(reached, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    weight = glow * blur(reached.astype(np.float32), 1)
+    opened = cv2.morphologyEx(reached, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    weight = glow * blur(opened.astype(np.float32), 1)
     return sketch.expansion(LEVELS, (weight, (peak - 1) * LEVELS))
 
 
 def _flooded(seeds: Array, is_open: Array) -> Array:
+    labels: Array
     count, labels = cv2.connectedComponents((seeds | is_open).view(np.uint8), connectivity=8)
     is_seeded = np.zeros(count, bool)
     is_seeded[labels[seeds]] = True

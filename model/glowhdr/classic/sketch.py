@@ -35,10 +35,10 @@ class Sketch:
         def reduce(rows: slice) -> tuple[Array, Array, float, float]:
             codes = visible[round(rows.start * zoom) : round(rows.stop * zoom)]
             luminance = luminance_of(cv2.LUT(codes, curves), photo.colour.to_rec709)
-            saturated = ~cv2.inRange(to_8_bits(codes), np.zeros(3), limit)
+            saturated = cv2.bitwise_not(cv2.inRange(to_8_bits(codes), np.zeros(3), limit))
             size = rows.stop - rows.start, width
             # As the curves will see them, so that the extremes meet the curves' ends.
-            low, high = np.float16(cv2.minMaxLoc(luminance)[:2]).clip(0, 1).tolist()
+            low, high = np.array(cv2.minMaxLoc(luminance)[:2], np.float16).clip(0, 1).tolist()
             return shrink(luminance, *size).clip(0, 1), shrink(saturated, *size), low, high
 
         bands = in_parallel(reduce, spans(height, _BAND_ROWS))

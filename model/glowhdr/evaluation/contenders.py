@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -69,7 +69,10 @@ class OwnMethod:
         return f"{version('glowhdr')} {RENDER_VERSION} {self._weights}"
 
     def result(self, shot: Shot) -> Array:
-        options = self._options.model_dump() | {"candidates": 1, "panorama": shot.is_panorama}
+        options: dict[str, Any] = self._options.model_dump() | {
+            "candidates": 1,
+            "panorama": shot.is_panorama,
+        }
         return reconstruct(shot.photo, settings=self._settings, **options)[0].radiance()
 
 

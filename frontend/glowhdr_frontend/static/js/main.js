@@ -8,6 +8,7 @@ import "./panel/controls.js";
 import "./panel/downloads.js";
 import "./panel/histogram.js";
 import "./panel/panorama.js";
+import "./panel/spheres.js";
 import "./shortcuts.js";
 import "./viewer/detail.js";
 import "./viewer/gestures.js";

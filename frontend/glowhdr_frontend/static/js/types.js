@@ -11,6 +11,7 @@
  * @property {{name: string, width: number, height: number, clipped_share: number | null}} input
  * @property {{index: number, peak_stops: number, urls: Record<string, string>}[]} candidates
  * @property {{url: string, sha256: string} | null} mask
+ * @property {string | null} note Set if the result is the photo as it was.
  * @property {{detail: string} | null} error
  * @property {string} created_at
  * @property {string | null} expires_at

@@ -54,9 +54,8 @@ function describeJob(job) {
   }
 }
 
-/** A classic operator may change even a photo that has nothing clipped. @param {Job} job */
-export const isUntouched = (job) =>
-  job.input.clipped_share === 0 && job.candidates.every((candidate) => candidate.peak_stops <= 0);
+/** A classic operator changes even a photo that has nothing clipped. @param {Job} job */
+export const isUntouched = (job) => job.note !== null;
 
 /** @param {Entry} entry @returns {Account} */
 export function describe(entry) {

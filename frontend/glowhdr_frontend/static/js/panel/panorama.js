@@ -8,9 +8,12 @@ import { complain } from "../messages.js";
 import { open } from "../navigation.js";
 import { view } from "../viewer/view.js";
 
+/** @param {import("../types.js").Job} job */
+export const hasPanoramaShape = ({ input }) => Math.abs(input.width / input.height - 2) < 0.01;
+
 view.watch(["entry", "shown"], () => {
   const job = view.now.shown ? jobOf(view.now.entry) : undefined;
-  const hasTheShape = job && Math.abs(job.input.width / job.input.height - 2) < 0.01;
+  const hasTheShape = job && hasPanoramaShape(job);
   const canBeOne = methodOf(job)?.options.properties.panorama;
   part("panorama").hidden = !hasTheShape || !canBeOne || job.options.panorama === true;
 });
