@@ -50,7 +50,8 @@ class Converter:
         from glowhdr.photo.mask import read_mask
 
         self._options, self._settings, self._overwrite = options, LibrarySettings(), overwrite
-        self._saving = saving | {"keep": mask and read_mask(mask), "overwrite": overwrite}
+        self._saving = saving
+        saving.update(keep=mask and read_mask(mask), overwrite=overwrite)
         self._network = Lock()
         settle(options, self._settings)  # A wrong prior is one error, not one a photo.
 

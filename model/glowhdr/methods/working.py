@@ -6,7 +6,7 @@ import numpy as np
 from glowhdr.arrays import Array, blur, channel_max, in_parallel, resize, smoothstep, to_half
 from glowhdr.methods.hue import steady_hue
 from glowhdr.methods.lights import small_lights
-from glowhdr.methods.survey import Survey, survey_of
+from glowhdr.methods.survey import Survey
 from glowhdr.transfer import srgb_encode
 
 _WORKING_AREA = 384 * 288
@@ -25,7 +25,6 @@ def working_size(survey: Survey) -> tuple[int, int]:
 
 def working_picture(survey: Survey, size: tuple[int, int] | None = None) -> Array:
     """float32 [h, w, 3], sRGB-encoded, 1 at the photo's white."""
-    survey = survey if isinstance(survey, Survey) else survey_of(survey)
     size = size or working_size(survey)
     # Mixed with something dark, a clipped pixel counts for more than white, as it would have in a
     # smaller camera. In a smooth glow that would make a step, so there only noise is lifted.
@@ -41,7 +40,6 @@ def lift(survey: Survey, picture: Array, stops: Array) -> list[Array]:
     The network's values fall off toward a dark edge, which at full size would be a halo. So they
     are trusted only in cells with nothing dark mixed in, and spread from there over the edge.
     """
-    survey = survey if isinstance(survey, Survey) else survey_of(survey)
     size = picture.shape[:2]
     light, clipped = resize(survey.light, *size), resize(survey.clipped, *size)
     # The priors learnt their gain times this ramp.
