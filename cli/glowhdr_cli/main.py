@@ -1,5 +1,7 @@
 """The `glowhdr` command. A subcommand's module is imported only when it is called."""
 
+import atexit
+import gc
 from importlib import import_module
 
 import click
@@ -56,3 +58,5 @@ class LazyGroup(click.Group):
 @click.version_option(package_name="glowhdr")
 def main() -> None:
     """Give overexposed photos their highlights back."""
+    # At exit, the collector would spend a third of a second on torch's objects.
+    atexit.register(gc.freeze)

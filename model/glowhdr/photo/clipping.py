@@ -61,7 +61,7 @@ def find_clipping(pixels: Array, white: tuple[int, ...]) -> Clipping:
         # A sample tells cheaply which depths have no hope.
         if pixels.size > 20 * sample.size and depths is not _DEPTHS[-1]:
             _, error = _Weigher(white, depths, 1).weigh(sample)
-            if error > 1.5 * _ERROR_ALLOWED:
+            if error > 1.05 * _ERROR_ALLOWED:
                 continue
         clipping, error = _Weigher(white, depths, radius).weigh(pixels)
         if error <= _ERROR_ALLOWED:

@@ -109,8 +109,11 @@ def _decode_heic(data: bytes) -> Array:
 
 def _to_array(image: pyvips.Image) -> Array:
     dtype = {"uchar": np.uint8, "ushort": np.uint16}[image.format]
-    pixels = np.frombuffer(image.write_to_memory(), dtype)
-    return pixels.reshape(image.height, image.width, image.bands)
+    # Numpy's memory comes in huge pages, which makes the decoding a third faster.
+    pixels = np.empty((image.height, image.width, image.bands), dtype)
+    shape = (image.width, image.height, image.bands, image.format)
+    image.write(pyvips.Image.new_from_memory(pixels.reshape(-1).view(np.uint8).data, *shape))
+    return pixels
 
 
 def _fill_low_bits(pixels: Array, bits: int) -> Array:
