@@ -90,7 +90,7 @@ def command(
 def _table(group: "Group") -> Table:
     from glowhdr.evaluation.metrics import METRICS
 
-    title = f"{group.name}: {group.shots} shots of {group.scenes} scenes"
+    title = f"{group.name} (scenes: {group.scenes}, shots: {group.shots})"
     table = Table("Method", *(METRICS[m].title for m in group.metrics), box=box.MARKDOWN)
     table.title = title
     for name, scores in group.scores.items():

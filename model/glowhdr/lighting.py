@@ -14,6 +14,7 @@ from glowhdr.arrays import Array, resize, shrink, spans
 _TOWARD_CAMERA = np.array([0, 0, 1], np.float32)
 # Enough for the narrowest lobe, which is 6 degrees wide in normals and 11 in light.
 _LIGHT_ROWS, _SHADED_SIZE = 64, 48
+_MOST_TILT = 1.5  # radians; Ward's lobe has no limit at the very rim
 _MIRROR_SAMPLES = 2  # along each side of a pixel
 
 
@@ -70,12 +71,25 @@ def coverage(size: int) -> Array:
 
 
 def _shaded(panorama: Array, size: int, reflect: Callable[[Array, Array], Array]) -> Array:
-    """`reflect` gives the BRDF times the light's cosine, for each normal and ray."""
+    """`reflect` gives the BRDF times the light's cosine, for each normal and ray.
+
+    It is summed on a grid that is even in angle, since light changes fastest at the rim.
+    """
     rays, power = _lights(panorama)
-    normals = _normals(_SHADED_SIZE).reshape(-1, 3)
+    steps = np.linspace(-np.pi / 2, np.pi / 2, _SHADED_SIZE, dtype=np.float32)
+    flat = np.stack(np.meshgrid(steps, steps), 2).reshape(-1, 2)
+    angle = np.linalg.norm(flat, axis=1, keepdims=True)
+    tilt = angle.clip(max=_MOST_TILT)
+    normals = np.hstack([flat / angle * np.sin(tilt), np.cos(tilt)])
     shades = np.vstack([reflect(normals[s], rays) @ power for s in spans(len(normals), 16)])
-    coarse = shades.reshape(_SHADED_SIZE, -1, 3)
-    return cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC).clip(0)
+
+    wanted = _normals(size)
+    tilts = np.arccos(wanted[..., 2:])
+    places = (wanted[..., :2] / np.sinc(tilts / np.pi) / np.pi + 0.5) * (_SHADED_SIZE - 1)
+    # As a fourth root, a sun's highlight is smooth enough to be enlarged without ringing.
+    roots = shades.reshape(_SHADED_SIZE, -1, 3) ** 0.25
+    across, down = cv2.split(places)
+    return cv2.remap(roots, across, down, cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REPLICATE) ** 4
 
 
 def _lights(panorama: Array) -> tuple[Array, Array]:

@@ -28,8 +28,8 @@ def expand(sketch: Sketch, peak: float) -> Expansion:
 
 
 def _flooded(seeds: Array, is_open: Array) -> Array:
-    labels: Array
-    count, labels = cv2.connectedComponents((seeds | is_open).view(np.uint8), connectivity=8)
+    count, found = cv2.connectedComponents((seeds | is_open).view(np.uint8), connectivity=8)
+    labels = np.asarray(found, np.int32)
     is_seeded = np.zeros(count, bool)
     is_seeded[labels[seeds]] = True
     return is_seeded.take(labels)

@@ -87,7 +87,8 @@ def _encode_gain_map(composite: Composite, matrix: Array | None, orientation: in
     bottom = max(_LEAST_STOPS, composite.lowest_stops)
     stops = HALF_VALUES.clip(bottom)
     capped = np.where(stops < knee, stops, knee + room * np.tanh((stops - knee) / room))
-    top = max(0.01, float(look_up(np.float32([[composite.peak_stops]]), capped)[0, 0]))
+    peak = np.full((1, 1), composite.peak_stops, np.float32)
+    top = max(0.01, float(look_up(peak, capped)[0, 0]))
     codes = np.rint(255 * ((capped - bottom) / (top - bottom)).clip(0, 1)).astype(np.uint8)
 
     def paint(tile: Tile, out: Array) -> None:
