@@ -82,7 +82,8 @@ def test_a_white_under_full_scale_is_found(white):
     assert np.median(light[picture.min(2) == 255]) > 1.3
 
 
-def test_a_bright_wall_is_not_taken_for_white():
-    noise = np.random.default_rng(0).normal(size=(HEIGHT, WIDTH, 1))
-    wall = (215 + 25 * X / WIDTH)[..., None] + noise * (1, 1, 1)
-    assert read_photo(wall.astype(np.uint8)).clipped_share == 0
+@pytest.mark.parametrize(("fall", "grain", "share"), [(25, 1, 0.5), (0, 2, 0.5), (0, 0, 1)])
+def test_a_bright_wall_is_not_taken_for_white(fall, grain, share):
+    noise = np.random.default_rng(0).normal(0, grain, (HEIGHT, WIDTH))
+    wall = np.where(share * HEIGHT > Y, 238 - fall * X / WIDTH + noise, 90)
+    assert read_photo(wall.round().astype(np.uint8)).clipped_share == 0

@@ -101,6 +101,13 @@ def test_a_gain_map_of_format_1_opens():
     np.testing.assert_array_equal(stored.stops, lit(PICTURE).gain_map.stops)
 
 
+def test_a_gain_map_of_format_2_opens():
+    stored = GainMap.from_bytes((Path(__file__).parent / "format-2.gainmap").read_bytes())
+    light = glowhdr.Candidate(lit(PICTURE).photo, stored).radiance()
+    assert (stored.provenance.method, stored.peak_stops) == ("landis", 2)
+    np.testing.assert_allclose(light[WHITE], 4, rtol=0.01)
+
+
 def test_rendering_needs_no_torch(tmp_path):
     script = (
         "import sys; from tests.model.samples import lit; from tests.pictures import sunset\n"

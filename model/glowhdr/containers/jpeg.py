@@ -8,6 +8,7 @@ START, END = b"\xff\xd8", b"\xff\xd9"
 APP0, APP1, APP2, APP14, COMMENT = 0xE0, 0xE1, 0xE2, 0xEE, 0xFE
 SCAN, PROGRESSIVE_FRAME = 0xDA, 0xC2
 
+JFIF = b"JFIF\0"
 EXIF = b"Exif\0\0"
 XMP = b"http://ns.adobe.com/xap/1.0/\0"
 ICC = b"ICC_PROFILE\0"

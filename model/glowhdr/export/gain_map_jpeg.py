@@ -47,6 +47,7 @@ def write(composite: Composite, credits: Credits, options: ExportOptions, path: 
     head = b"".join(
         [
             jpeg.START,
+            _jfif(stored) if stored else b"",
             plain_jpeg.exif_segment(credits, orientation),
             plain_jpeg.xmp_segment(credits.xmp(_VERSION | _CONTAINER, directory)),
             colour,
@@ -55,6 +56,12 @@ def write(composite: Composite, credits: Credits, options: ExportOptions, path: 
     )
     with path.open("wb") as file:
         file.writelines([head, _index(len(head), len(body), len(gain_map)), body, gain_map])
+
+
+def _jfif(stored: StoredJpeg) -> bytes:
+    """It tells a decoder that the picture is YCbCr, and must come first. Less its thumbnail."""
+    fields = jpeg.parse(stored.data).find(jpeg.JFIF)
+    return jpeg.segment(jpeg.APP0, jpeg.JFIF + fields[:7] + bytes(2)) if fields else b""
 
 
 def _reuse(stored: StoredJpeg) -> tuple[bytes, bytes]:

@@ -23,8 +23,10 @@ def find_white(pixels: Array) -> tuple[int, ...]:
         level = _LOWEST_WHITE + int(counts[_LOWEST_WHITE:].argmax())
         pile = counts[level - 1 : level + 2].sum()
         slope = counts[level - 8 : level - 2].sum()
-        above = np.count_nonzero(sample[..., channel] > level + 3)
-        if pile < max(4, 0.002 * is_pale.size, 2.5 * slope) or above > 0.25 * pile:
+        above = np.count_nonzero(sample[..., channel] > level + 1)
+        if pile < max(4, 0.002 * is_pale.size, 2.5 * slope) or above > 0.2 * pile:
             return FULL_SCALE
+        if pile > 0.98 * is_pale.size:
+            return FULL_SCALE  # A blank sheet says nothing of where white lies.
         white.append(level)
     return tuple(white)
