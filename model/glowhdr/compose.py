@@ -141,7 +141,7 @@ class Composite:
 
     def light(self, tile: Tile, stops: Array | None, matrix: Array | None) -> Array:
         """float32. Clipping happened in the file's channels, so the gain precedes the matrix."""
-        light = cv2.LUT(self.view.pixels[tile], self._curves)
+        light: Array = cv2.LUT(self.view.pixels[tile], self._curves)
         if stops is not None:
             light *= cv2.exp(stops * LN2)
         if matrix is not None:
@@ -166,7 +166,7 @@ class Composite:
         parts = cv2.multiply(
             self._sample(self._parts, tile), weights, scale=self._strength / 255, dtype=cv2.CV_32F
         )
-        stops = cv2.cvtColor(parts, cv2.COLOR_RGBA2RGB)
+        stops: Array = cv2.cvtColor(parts, cv2.COLOR_RGBA2RGB)
         stops += cv2.cvtColor(cv2.extractChannel(parts, 3), cv2.COLOR_GRAY2RGB)
         return self._less_kept(stops, tile)
 
