@@ -36,7 +36,7 @@ class Expansion:
     def stops(self, luminance: Array, maps: list[Array]) -> Array:
         """float32 [h, w], from the luminance and the maps at the same pixels."""
         levels = to_half(luminance).view(np.uint16)
-        gain = cv2.LUT(levels, self._tables[0])
+        gain: Array = cv2.LUT(levels, self._tables[0])
         for plane, table in zip(maps, self._tables[1:], strict=True):
             gain += plane * cv2.LUT(levels, table)
         return cv2.log(gain.clip(_LEAST_GAIN, out=gain)) / LN2
