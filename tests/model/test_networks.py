@@ -52,7 +52,7 @@ def test_stored_weights_keep_their_meaning():
     """Priors in users' folders depend on it. Retraining a shipped prior changes these values."""
     guided = draw_stops(shipped("guided"), PICTURE, 2, seed=0)[:, 9, 20]
     (scene,) = draw_scenes(shipped("landscapes"), 1, seed=0)
-    np.testing.assert_allclose(guided, [[0.18, 0.0, 0.04], [0.332, 0.0, 0.174]], atol=2e-3)
+    np.testing.assert_allclose(guided, [[0.18, 0.0, 0.04], [0.37, 0.0, 0.21]], atol=2e-3)
     np.testing.assert_allclose(scene[:, 40, 200], [-8.702, -4.721, -0.738], atol=2e-3)
 
 

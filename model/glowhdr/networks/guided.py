@@ -7,6 +7,10 @@ from numpy.typing import NDArray
 from glowhdr.networks.device import mixed_precision
 from glowhdr.networks.generator import Generator
 
+# Free draws stray further than in training, where they come out smoother and more alike than real
+# scenes. z mostly moves the level and the colour, and the noise makes the texture.
+Z_SPREAD, NOISE_SPREAD = 2.0, 1.2
+
 
 @torch.inference_mode()
 def draw_stops(
@@ -21,6 +25,7 @@ def draw_stops(
     photo = torch.tensor(picture, dtype=torch.float32, device=generator.device).movedim(2, 0)[None]
     draw = generator.draw([(seed, k) for k in range(candidates)], *picture.shape[:2])
     z, noise = draw.scaled(torch.arange(candidates, device=generator.device).clamp(max=1))
+    z, noise = z * Z_SPREAD, [level * NOISE_SPREAD for level in noise]
     with mixed_precision(generator.device):
         stops: torch.Tensor = generator(generator.styles(z), noise, generator.read(photo))
     return stops.clamp_(min=0).movedim(1, 3).contiguous().cpu().numpy()
