@@ -29,7 +29,16 @@ from glowhdr_jobs.table import mask_sha256
 T = TypeVar("T")
 
 # Another release of an encoder may write other bytes, and a resumed download must not mix them.
-_WRITERS = ("glowhdr", "imagecodecs", "numpy", "OpenEXR", "pillow", "pyvips")
+_WRITERS = (
+    "glowhdr",
+    "imagecodecs",
+    "numpy",
+    "opencv-python-headless",
+    "OpenEXR",
+    "pillow",
+    "pyvips",
+    "tifffile",
+)
 _VERSIONS = (RENDER_VERSION, *map(version, _WRITERS))
 
 _rendering: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
