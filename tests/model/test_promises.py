@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import glowhdr
@@ -52,6 +52,7 @@ def check_promises(source, radiance):
     assert np.mean(error**2) <= 10 ** (-40 / 10)
 
 
+@example(np.full((9, 9, 3), (249, 255, 255), np.uint8), 2, 1)
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(photos(), st.sampled_from([0.3, 15.9, (3, 1, 0)]), st.sampled_from([0.5, 1, 2]))
 def test_no_gain_map_can_break_the_promises(source, stops, strength):

@@ -74,6 +74,12 @@ def test_a_jpeg_that_lost_its_middle_is_refused():
         read_photo(WHOLE["jpeg"][:900] + WHOLE["jpeg"][-200:])
 
 
+def test_a_refused_jpeg_does_not_count_against_the_next():
+    with pytest.raises(errors.DamagedFileError):
+        read_photo(WHOLE["jpeg"][:900])
+    assert read_photo(WHOLE["progressive"][:-2]).width == 96
+
+
 def test_a_jpeg_of_endless_scans_is_refused():
     data = WHOLE["progressive"][:-2]
     with pytest.raises(errors.DamagedFileError, match="scans"):

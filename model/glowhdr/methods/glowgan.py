@@ -4,8 +4,8 @@ import numpy as np
 
 from glowhdr.arrays import Array
 from glowhdr.methods import Progress, resolve_prior
-from glowhdr.methods.panorama import rebuild_panorama
-from glowhdr.methods.survey import Survey, survey_of
+from glowhdr.methods.panorama import rebuild_frame
+from glowhdr.methods.survey import Survey
 from glowhdr.methods.working import lift, working_picture
 from glowhdr.networks.device import pick_device
 from glowhdr.networks.guided import draw_stops
@@ -21,16 +21,14 @@ def rebuild(
 ) -> list[Array]:
     generator = load_generator(prior, pick_device(settings.device))
 
-    def rebuild_survey(survey: Survey, size: tuple[int, int] | None = None) -> list[Array]:
+    def rebuild_survey(survey: Survey, size: tuple[int, int] | None) -> list[Array]:
         picture = working_picture(survey, size)
         progress(0.2)
         stops = draw_stops(generator, picture, options.candidates, options.seed)
         progress(0.9)
         return lift(survey, picture, stops)
 
-    if photo.metadata.is_panorama if options.panorama is None else options.panorama:
-        return rebuild_panorama(survey_of(photo), rebuild_survey)
-    return rebuild_survey(survey_of(photo))
+    return rebuild_frame(photo, options.panorama, rebuild_survey)
 
 
 def warm_up(settings: LibrarySettings) -> str:

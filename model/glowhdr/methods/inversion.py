@@ -11,8 +11,8 @@ from glowhdr.inversion.fit import Steps
 from glowhdr.inversion.invert import invert
 from glowhdr.inversion.perceptual import Perceptual, load_perceptual
 from glowhdr.methods import Progress, resolve_prior
-from glowhdr.methods.panorama import rebuild_panorama
-from glowhdr.methods.survey import Survey, survey_of
+from glowhdr.methods.panorama import rebuild_frame
+from glowhdr.methods.survey import Survey
 from glowhdr.methods.working import lift, working_picture
 from glowhdr.networks.device import pick_device
 from glowhdr.networks.guided import draw_stops
@@ -36,7 +36,7 @@ def rebuild(
 
     metric = _while_reporting(set_up, lambda: progress(0))
 
-    def rebuild_survey(survey: Survey, size: tuple[int, int] | None = None) -> list[Array]:
+    def rebuild_survey(survey: Survey, size: tuple[int, int] | None) -> list[Array]:
         picture, estimate = working_picture(survey, size), None
         if options.anchor:
             progress(0)
@@ -55,9 +55,7 @@ def rebuild(
         )
         return lift(survey, picture, stops)
 
-    if photo.metadata.is_panorama if options.panorama is None else options.panorama:
-        return rebuild_panorama(survey_of(photo), rebuild_survey)
-    return rebuild_survey(survey_of(photo))
+    return rebuild_frame(photo, options.panorama, rebuild_survey)
 
 
 def _while_reporting(work: Callable[[], T], report: Callable[[], None]) -> T:

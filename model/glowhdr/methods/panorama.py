@@ -7,8 +7,9 @@ import numpy as np
 
 from glowhdr.arrays import LN2, Array, blur, from_half, resize, smoothstep, to_half
 from glowhdr.methods import sun
-from glowhdr.methods.survey import Survey
+from glowhdr.methods.survey import Survey, survey_of
 from glowhdr.methods.working import MOST_STOPS
+from glowhdr.photo.photo import Photo
 
 # The network sees an eighth of the way round again at each side.
 _WORKING_SIZE = (256, 512 + 2 * 64)
@@ -18,9 +19,18 @@ _LOW_SUN, _HIGH_SUN = np.array([[1.3, 0.95, 0.55], [1.04, 1, 0.9]], np.float32)
 _MOST_STRETCH = 2
 
 
-def rebuild_panorama(
-    survey: Survey, rebuild: Callable[[Survey, tuple[int, int]], list[Array]]
-) -> list[Array]:
+# Gain maps for a survey, by a network at the given size or else its own.
+Rebuild = Callable[[Survey, tuple[int, int] | None], list[Array]]
+
+
+def rebuild_frame(photo: Photo, panorama: bool | None, rebuild: Rebuild) -> list[Array]:
+    """As a panorama if the caller says that it is one, or else if the file does."""
+    is_panorama = photo.metadata.is_panorama if panorama is None else panorama
+    survey = survey_of(photo)
+    return _rebuild_panorama(survey, rebuild) if is_panorama else rebuild(survey, None)
+
+
+def _rebuild_panorama(survey: Survey, rebuild: Rebuild) -> list[Array]:
     margin = survey.bright.shape[1] // 8
 
     def wrapped(plane: Array) -> Array:

@@ -11,7 +11,16 @@ from itertools import product
 import cv2
 import numpy as np
 
-from glowhdr.arrays import Array, channel_max, in_parallel, smoothstep, spans, thinned, to_8_bits
+from glowhdr.arrays import (
+    Array,
+    channel_max,
+    channel_min,
+    in_parallel,
+    smoothstep,
+    spans,
+    thinned,
+    to_8_bits,
+)
 
 TILE = (192, 512)
 # Under 90% of full scale, only a pixel that is enclosed by a clipped area may change.
@@ -39,6 +48,8 @@ class _Depths:
     shoulder: float
     # With white all round: ringing can dip deeper than the gate reaches.
     dip: float
+    # Whether a pixel is white by its lowest channel, and not by its luma.
+    is_strict: bool = False
 
 
 # Lighting a channel that is under white is an error once the result is clipped again. The first
@@ -50,7 +61,7 @@ _DEPTHS = (
     _Depths(20, 4, 0, 45),
     _Depths(12, 4, 0, 30),
     _Depths(6, 4, 0, 0),
-    _Depths(2.5, 2.5, 0, 0),
+    _Depths(2.5, 2.5, 0, 0, is_strict=True),
 )
 
 
@@ -118,7 +129,8 @@ class _Weigher:
         return cv2.multiply(self._gate(codes), vote, scale=1 / 255)
 
     def _gate(self, codes: Array) -> Array:
-        levels, depths = _with_luma(codes), self._depths
+        depths = self._depths
+        levels = _with_luma(codes, depths.is_strict)
         gate = _ramp(levels, self._gate_depth, self._gate_depth / 2)
         if depths.dip:
             luma = cv2.extractChannel(levels, 3)
@@ -133,7 +145,7 @@ class _Weigher:
         size, depths = codes.shape[1::-1], self._depths
         if self._coarseness > 1 and min(size) >= 8:
             codes = cv2.resize(codes, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_NEAREST)
-        levels = _with_luma(codes)
+        levels = _with_luma(codes, depths.is_strict)
         is_open = _ramp(levels, self._gate_depth, self._gate_depth / 2)
         at_white = _ramp(levels, depths.white, depths.white / 3)
         if depths.shoulder:
@@ -163,8 +175,10 @@ def _extremes(codes: Array) -> tuple[float, float]:
     return cv2.minMaxLoc(codes.reshape(len(codes), -1))[:2]
 
 
-def _with_luma(codes: Array) -> Array:
+def _with_luma(codes: Array, is_strict: bool) -> Array:
     levels = cv2.cvtColor(codes, cv2.COLOR_RGB2RGBA)
+    if is_strict:
+        return cv2.insertChannel(channel_min(codes), levels, 3)
     # Blue counts for more than in the luma proper, or yellow would pass for white.
     luma = cv2.cvtColor(codes, cv2.COLOR_RGB2GRAY)
     luma = cv2.addWeighted(luma, 0.85, cv2.extractChannel(codes, 2), 0.15, 0)

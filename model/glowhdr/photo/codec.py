@@ -82,7 +82,8 @@ def decode_jpeg(data: bytes, shrink: int = 1) -> Array:
     try:
         return _to_array(open_image(data, "JPEG", shrink=shrink, fail_on="warning"))
     except pyvips.Error as error:
-        if _LOST_PIXELS.search(str(error)):
+        # The lines before the last can be left over from other files.
+        if _LOST_PIXELS.search(str(error).strip().splitlines()[-1]):
             raise
         return _to_array(open_image(data, "JPEG", shrink=shrink))
 
