@@ -14,6 +14,7 @@ import OpenEXR
 
 from glowhdr.arrays import Array, resize
 from glowhdr.methods import sun
+from glowhdr.primaries import LUMA
 from glowhdr.transfer import srgb_decode
 
 CLIPPED_SHARES = (0.01, 0.03, 0.05, 0.08, 0.15)
@@ -41,8 +42,7 @@ def shots(folder: Path) -> Iterator[tuple[int, Array, Array, Array, Array, Array
             if (direction := sun.locate(light)) is None:
                 continue
             visible, lost = (
-                resize(part, *sun.GRID) @ sun.LUMA
-                for part in (truth.clip(0, 1), (truth - 1).clip(0))
+                resize(part, *sun.GRID) @ LUMA for part in (truth.clip(0, 1), (truth - 1).clip(0))
             )
             core = lost * (directions @ direction > 0.94) * (lost > 30)
             unit = (visible * areas).sum()

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from glowhdr.arrays import HALF_VALUES, LN2, Array, to_half
+from glowhdr.primaries import LUMA
 
-LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 # A curve has one value for each half float from 0 to 1.
 LEVELS = HALF_VALUES[: 0x3C00 + 1]
 _LEAST_GAIN = 2.0**-14

@@ -6,13 +6,12 @@ from typing import Literal, Self, get_args
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from glowhdr.errors import OptionError
+from glowhdr.priors.name import PRIOR_NAME
 
 ClassicName = Literal["akyuz", "landis", "meylan", "rempel", "banterle", "wang"]
 MethodName = Literal["glowgan", "inversion", ClassicName]
 Response = Literal["profile", "camera"]
 FormatName = Literal["exr", "jpg", "avif", "tif", "hdr"]
-
-PRIOR_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 
 
 class Checked(BaseModel):

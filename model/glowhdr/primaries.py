@@ -13,6 +13,9 @@ REC2020: Chromaticities = (0.708, 0.292, 0.17, 0.797, 0.131, 0.046, *_D65)
 DISPLAY_P3: Chromaticities = (0.68, 0.32, 0.265, 0.69, 0.15, 0.06, *_D65)
 ADOBE_RGB: Chromaticities = (0.64, 0.33, 0.21, 0.71, 0.15, 0.06, *_D65)
 
+# The luminance of linear Rec.709.
+LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
+
 # ITU-T H.273, table 2. Codes 0 and 2 say nothing.
 BY_CICP_CODE: dict[int, Chromaticities] = {
     **dict.fromkeys((0, 1, 2), REC709),

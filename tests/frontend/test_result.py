@@ -1,27 +1,22 @@
 """The page with a working service: from a photo to its files."""
 
-import io
 import re
 import zipfile
 
 import numpy as np
-import OpenEXR
 import pytest
 from playwright.sync_api import expect
 
 from glowhdr.transfer import srgb_decode, srgb_encode
 from tests.frontend.browser import Visit, launch
 from tests.pictures import dim, encode, sunset
+from tests.service import read_exr
 
 SUN, HILL = (0.6, 0.3), (0.8, 0.85)
 
 
 def at(picture, u, v):
     return picture[int(v * picture.shape[0]), int(u * picture.shape[1])]
-
-
-def read_exr(data):
-    return OpenEXR.File(io.BytesIO(data)).channels()["RGB"].pixels.astype(np.float32)
 
 
 def fetch_exr(service, job, k=0, **query):

@@ -10,9 +10,9 @@ import glowhdr
 from glowhdr.classic.banterle import inverse_reinhard, median_cut
 from glowhdr.classic.meylan import diffuse_white
 from glowhdr.errors import OptionError
-from glowhdr.expansion import LUMA
 from glowhdr.gainmap import GainMap
 from glowhdr.options import ClassicName
+from glowhdr.primaries import LUMA
 from glowhdr.transfer import srgb_encode
 from tests.model.test_export import READERS
 from tests.pictures import encode, sunset

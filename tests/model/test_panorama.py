@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import glowhdr
-from glowhdr.methods.sun import LUMA, rays
+from glowhdr.methods.sun import rays
 from glowhdr.photo.read import read_photo
+from glowhdr.primaries import LUMA
 from tests.pictures import encode, shoot
 
 DIRECTIONS, AREAS = rays(256, 512)

@@ -9,8 +9,8 @@ import numpy as np
 from glowhdr.arrays import Array
 from glowhdr.evaluation.piqe import piqe
 from glowhdr.evaluation.shots import Shot
-from glowhdr.expansion import LUMA
 from glowhdr.lighting import THREE_MATERIALS, coverage, lit_sphere
+from glowhdr.primaries import LUMA
 
 # Raise it whenever the same result would get another score: kept scores hold it.
 METRICS_VERSION = 1

@@ -15,8 +15,8 @@ from PIL import Image
 from glowhdr.arrays import Array, channel_max, shrink
 from glowhdr.classic.sketch import fitted
 from glowhdr.errors import InputError
-from glowhdr.expansion import LUMA
 from glowhdr.hdr_files import HDR_SUFFIXES, read_hdr
+from glowhdr.primaries import LUMA
 from glowhdr.transfer import srgb_encode
 
 _MOST_PIXELS = 2048 * 2048  # A larger scene is shrunk to this.

@@ -10,6 +10,7 @@ from glowhdr.methods import sun
 from glowhdr.methods.survey import Survey, survey_of
 from glowhdr.methods.working import MOST_STOPS
 from glowhdr.photo.photo import Photo
+from glowhdr.primaries import LUMA
 
 # The network sees an eighth of the way round again at each side.
 _WORKING_SIZE = (256, 512 + 2 * 64)
@@ -81,7 +82,7 @@ def _restore_energy(maps: list[Array], survey: Survey) -> list[Array]:
 
 def _energy(light: Array) -> float:
     """The mean luminance over the sphere."""
-    rows = light.mean(1) @ sun.LUMA
+    rows = light.mean(1) @ LUMA
     return float(np.average(rows, weights=np.sin((np.arange(len(rows)) + 0.5) * np.pi / len(rows))))
 
 

@@ -1,14 +1,14 @@
 """A panorama's sun. It is a few pixels and most of the light, so it is estimated as one number."""
 
-from functools import cache
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from glowhdr.arrays import Array, channel_min
+from glowhdr.primaries import LUMA
 
 GRID = (128, 256)
-LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 # For each of `clues` and then a constant: its weight in the two `energies`. Fitted to the
 # training panoramas by benchmarks/fit_sun.py.
 COEFFICIENTS = np.array(
@@ -37,7 +37,7 @@ COEFFICIENTS = np.array(
 )
 
 
-@cache
+@lru_cache(maxsize=2)  # the grid, and the last panorama
 def rays(height: int, width: int) -> tuple[Array, Array]:
     """Each cell's direction, [h, w, 3] with y up, and its share of the sphere, [h, w]."""
     polar, around = np.meshgrid(

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING
 from glowhdr.errors import PriorError
 from glowhdr.priors.architecture import Kind
 from glowhdr.priors.format import SUFFIX, Stamp, read_prior, stamp
+from glowhdr.priors.name import PRIOR_NAME
 
 if TYPE_CHECKING:
     from glowhdr.settings import LibrarySettings
 
 SHIPPED = Path(__file__).parent / "weights"
-PRIOR_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 
 
 @dataclass(frozen=True)

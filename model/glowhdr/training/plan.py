@@ -8,8 +8,8 @@ from typing import Literal
 
 from glowhdr.errors import OptionError
 from glowhdr.priors.architecture import Architecture, Kind
-from glowhdr.priors.catalog import PRIOR_NAME
 from glowhdr.priors.format import SUFFIX
+from glowhdr.priors.name import PRIOR_NAME
 
 CameraName = Literal["random", "fixed", "none"]
 CriticName = Literal["projected", "plain"]
