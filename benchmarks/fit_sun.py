@@ -1,93 +1,129 @@
-"""Fit the coefficients in `glowhdr.methods.sun` to a folder of HDR panoramas.
+"""Fit the model in `glowhdr.methods.sun` to a folder of HDR panoramas, and rewrite its file.
 
-    python benchmarks/fit_sun.py PANORAMAS
+    python -m benchmarks.fit_sun PANORAMAS
 
-Prints them, and the error of the diffuse light under cross-validation by panorama.
+Some clues are the default prior's, so run it whenever that changes. It prints the error of the
+diffuse light under cross-validation by panorama.
 """
 
+import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import OpenEXR
+import torch
+import torch.nn.functional as F
+from torch import Tensor
 
 from glowhdr.arrays import Array, resize
-from glowhdr.methods import sun
+from glowhdr.hdr_files import read_hdr
+from glowhdr.methods import resolve_prior, sun
+from glowhdr.methods.clues import GRID, clues, rays
+from glowhdr.methods.panorama import closed_maps, on_grid
+from glowhdr.methods.survey import Survey, survey_of
+from glowhdr.methods.working import lift, working_picture
+from glowhdr.networks.guided import draw_stops
+from glowhdr.networks.load import load_generator
+from glowhdr.options import Options
+from glowhdr.photo.read import read_photo
 from glowhdr.primaries import LUMA
-from glowhdr.transfer import srgb_decode
+from glowhdr.settings import LibrarySettings
+from glowhdr.transfer import srgb_encode
 
-CLIPPED_SHARES = (0.01, 0.03, 0.05, 0.08, 0.15)
-FOLDS = 9
-DECAY = 0.03
+CLIPPED_SHARES = (0.02, 0.05, 0.12)
+FOLDS, DECAY, STEPS = 9, 0.1, 300
 
 
-def shots(folder: Path) -> Iterator[tuple[int, Array, Array, Array, Array, Array]]:
-    """Scene, clues, the two energies, and the diffuse light: true, and of each part."""
+class Shots(NamedTuple):
+    scene: Tensor
+    clues: Tensor
+    energies: Tensor  # in the sun, and elsewhere
+    # The diffuse light on 32 faces: what is left, the truth, and for a unit of each energy.
+    left: Tensor
+    true: Tensor
+    parts: Tensor
+
+
+def likeliest(survey: Survey, size: tuple[int, int] | None) -> list[Array]:
+    prior = resolve_prior(Options(), LibrarySettings())
+    picture = working_picture(survey, size)
+    stops = draw_stops(load_generator(prior, torch.device("cpu")), picture, 1, 0)
+    return lift(survey, picture, stops)
+
+
+def photograph(truth: Array, random: np.random.Generator) -> Array:
+    beta, gamma = random.normal([0.6, 0.9], 0.1)
+    light = np.linspace(0, 1, 4096)
+    curve = (1 + beta) * light**gamma / (beta + light**gamma)
+    codes = np.rint(255 * (curve if random.random() < 0.7 else srgb_encode(light)))
+    return codes.astype(np.uint8)[(truth.clip(0, 1) * 4095).astype(int)]
+
+
+def shoot(folder: Path) -> Iterator[tuple[object, ...]]:
     random = np.random.default_rng(0)
-    directions, areas = sun.rays(*sun.GRID)
+    directions, areas = rays(*GRID)
     normals = random.normal(size=(3, 32))
-    facing = (directions @ normals).clip(0) * areas[..., None]
+    facing = np.float32((directions @ normals).clip(0) * areas[..., None])
     for number, path in enumerate(sorted(folder.glob("*.exr"))):
-        pixels = OpenEXR.File(str(path)).channels()["RGB"].pixels
-        scene = resize(pixels.astype(np.float32).clip(0), 256, 512)
-        levels = np.quantile(scene.max(2), 1 - np.array(CLIPPED_SHARES))
-        for level in levels:
-            truth = np.float32(scene / level * 2 ** random.normal(0, 0.08, 3))
-            beta, gamma = random.normal([0.6, 0.9], 0.1)
-            curve = np.linspace(0, 1, 4096)
-            if random.random() < 0.7:
-                curve = srgb_decode((1 + beta) * curve**gamma / (beta + curve**gamma))
-            light = resize(np.float32(curve)[(truth.clip(0, 1) * 4095).astype(int)], *sun.GRID)
-            if (direction := sun.locate(light)) is None:
+        scene = resize(read_hdr(path).clip(0), 512, 1024)
+        for level in np.quantile(scene[::2, ::2].max(2), 1 - np.array(CLIPPED_SHARES)):
+            truth = scene * np.float32(2 ** random.normal(0, 0.08, 3) / level)
+            survey = survey_of(read_photo(photograph(truth, random)))
+            light, gained = on_grid(survey, closed_maps(survey, likeliest)[0])
+            if (direction := sun.locate(light, gained)) is None:
                 continue
-            visible, lost = (
-                resize(part, *sun.GRID) @ LUMA for part in (truth.clip(0, 1), (truth - 1).clip(0))
-            )
+            left, lost = (resize(x, *GRID) @ LUMA for x in (truth.clip(0, 1), (truth - 1).clip(0)))
             core = lost * (directions @ direction > 0.94) * (lost > 30)
-            unit = (visible * areas).sum()
-            energies = np.array([(part * areas).sum() / unit for part in (core, lost - core)])
-            shapes = [
-                np.tensordot(part, facing) for part in (visible, visible + lost, lost.clip(0, 6))
-            ]
+            unit = (left * areas).sum()
+            elsewhere = np.tensordot(gained, facing) / ((gained * areas).sum() + 1e-9)
             yield (
                 number,
-                sun.clues(light, direction),
-                energies,
-                *shapes[:2],
-                np.stack(
-                    [
-                        (direction @ normals).clip(0) * unit,
-                        shapes[2] * unit / ((lost.clip(0, 6) * areas).sum() + 1e-9),
-                    ]
-                ),
+                clues(light, gained, direction),
+                [(part * areas).sum() / unit for part in (core, lost - core)],
+                np.tensordot(left, facing),
+                np.tensordot(left + lost, facing),
+                unit * np.stack([(direction @ normals).clip(0), elsewhere]),
             )
 
 
-def fit(clues: Array, energies: Array) -> Array:
-    """Gradient descent on a Huber loss, with weight decay."""
-    mean, spread, target = clues.mean(0), clues.std(0), np.log2(1 + energies)
-    inputs = np.c_[(clues - mean) / spread, np.ones(len(clues))]
-    weights = np.zeros((inputs.shape[1], 2))
-    for _ in range(600):
-        score = inputs @ weights
-        slope = (3 * (sun.rectify(score) - target)).clip(-1, 1) / (1 + np.exp(-3 * score))
-        weights -= 0.1 * (inputs.T @ slope / len(clues) + DECAY * np.r_[weights[:-1], [[0, 0]]])
-    return np.r_[weights[:-1] / spread[:, None], [weights[-1] - mean / spread @ weights[:-1]]]
+def light_error(energies: Tensor, shots: Shots) -> Tensor:
+    light = shots.left + (energies[..., None] * shots.parts).sum(-2)
+    return (light / shots.true).log2().abs().mean(-1)
+
+
+def fit(shots: Shots, used: Tensor) -> tuple[dict[str, Tensor], Tensor]:
+    """The model of the shots that `used` picks, and its error on every shot."""
+    mean, spread = shots.clues[used].mean(0), shots.clues[used].std(0)
+    usual = ((shots.clues - mean) / spread).clamp(-3, 3)
+    weights, bias = (torch.zeros(shape, requires_grad=True) for shape in ([len(mean), 2], [2]))
+    optimizer = torch.optim.Adam([weights, bias])
+    for step in range(STEPS):
+        optimizer.param_groups[0]["lr"] = 0.03 * min(1, 2 * (1 - step / STEPS))
+        stops = F.softplus(usual @ weights + bias, beta=3).clamp(max=5)
+        error = light_error(stops.exp2() - 1, shots)
+        missed = F.smooth_l1_loss(stops, (1 + shots.energies).log2(), reduction="none", beta=1 / 3)
+        optimizer.zero_grad()
+        ((error + missed.mean(1))[used].mean() + DECAY / 2 * weights.square().sum()).backward()
+        optimizer.step()
+    return {"mean": mean, "spread": spread, "weights": weights, "bias": bias}, error.detach()
 
 
 def main() -> None:
-    scenes, clues, energies, visible, true, parts = map(
-        np.array, zip(*shots(Path(sys.argv[1])), strict=True)
-    )
-    predicted = np.zeros_like(energies)
-    for fold in range(FOLDS):
-        held = scenes % FOLDS == fold
-        predicted[held] = sun.energies(clues[held], fit(clues[~held], energies[~held]))
-    for name, values in {"none": 0 * energies, "predicted": predicted, "true": energies}.items():
-        light = visible + np.einsum("ne,ned->nd", values, parts)
-        print(f"light error with {name} energies: {np.abs(np.log2(light / true)).mean():.3f} stops")
-    print(fit(clues, energies).round(3).tolist())
+    columns = zip(*shoot(Path(sys.argv[1])), strict=True)
+    shots = Shots(*(torch.tensor(np.array(column)).float() for column in columns))
+    folds = [shots.scene % FOLDS == fold for fold in range(FOLDS)]
+    errors = {
+        "no": light_error(0 * shots.energies, shots),
+        "predicted": torch.cat([fit(shots, ~held)[1][held] for held in folds]),
+        "true": light_error(shots.energies, shots),
+    }
+    for name, error in errors.items():
+        print(f"light error with {name} energies: {error.mean():.3f} stops")
+    model, _ = fit(shots, shots.scene >= 0)
+    rounded = {name: part.double().round(decimals=4).tolist() for name, part in model.items()}
+    sun.MODEL_FILE.write_text(json.dumps(rounded) + "\n")
 
 
 if __name__ == "__main__":

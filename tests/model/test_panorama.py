@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import glowhdr
-from glowhdr.methods.sun import rays
+from glowhdr.methods.clues import rays
 from glowhdr.photo.read import read_photo
 from glowhdr.primaries import LUMA
 from tests.pictures import encode, shoot
@@ -33,6 +33,11 @@ def test_a_sun_comes_back_small_and_gives_most_of_the_light(sunny):
     candidate, angle = sunny
     energy = candidate.radiance() @ LUMA * AREAS
     assert energy[angle < 4].sum() > 0.5 * energy.sum()
+
+
+def test_an_overcast_sky_gets_no_sun():
+    photo = over_ground(0.7 + 0.6 * UP + np.zeros(3), (0.15, 0.15, 0.13))
+    assert 1 < glowhdr.reconstruct(photo, panorama=True, candidates=1)[0].radiance().max() < 16
 
 
 def test_a_sun_keeps_its_energy_in_half_floats(sunny):

@@ -16,6 +16,8 @@ from glowhdr.networks.unguided import draw_scenes
 from glowhdr.priors.catalog import open_prior
 from glowhdr.training.critic import BACKBONE
 from glowhdr.training.dice import Dice
+from glowhdr.training.lights import add_glare, add_sun, backlighting, brighten_lamps
+from glowhdr.training.photography import photograph, srgb_decode
 from glowhdr.training.pictures import Shelf
 from glowhdr.training.plan import Plan, Recipe
 from glowhdr.training.scenes import shoot, sources
@@ -77,7 +79,7 @@ def test_only_the_camera_teaches_radiance_above_one_from_clipped_photos(plan, ca
 
 
 def test_a_guided_prior_learns_what_was_clipped(plan):
-    plan = replace(with_recipe(plan, kind="guided", realism=0), steps=40)
+    plan = replace(with_recipe(plan, kind="guided", realism=0), steps=80)
     standing = train(plan)
     assert standing.best_error < 0.85 * exams(plan)[0]["error"]
     assert open_prior(plan.out).kind == "guided"
@@ -178,5 +180,50 @@ def test_training_shots_are_clipped_where_light_was_lost_and_exams_are_held_out(
     photo, lost, at_least = shoot(sources(training, 0.25), 16, 64, Dice(CPU, 0))
     assert lost.isfinite().all()
     assert (lost.amax([1, 2, 3]) > 0).all()
-    assert photo[lost > 0].min() > 0.975
+    assert photo[lost > 0].min() > 0.94
     assert at_least.flatten(1).any(1).sum() <= 12
+
+
+def dusk(count):
+    """A sky that is brightest at the left, over dark ground."""
+    light = torch.linspace(1, 0.3, 64).expand(count, 3, 64, 64).clone()
+    light[:, :, 40:] = 0.02
+    return light
+
+
+def test_a_laid_sun_stands_in_the_bright_sky_and_the_ground_hides_it():
+    light, lift = add_sun(dusk(32), Dice(CPU, 0))
+    brightest = light[:, 1].flatten(1).max(1)
+    assert brightest.values.median() > 50
+    assert (brightest.indices // 64 < 40).all()
+    assert (brightest.indices % 64).median() < 24
+    assert lift[:, :, 40:].max() == 0
+    assert backlighting(dusk(1)) > 1.5 * backlighting(torch.ones(1, 3, 64, 64))
+
+
+def test_only_a_light_in_the_dark_is_taken_for_a_lamp():
+    light = torch.full([16, 3, 64, 64], 0.95)
+    light[:8] = 0.02
+    light[:, :, 30:34, 30:34] = 1
+    lit = brighten_lamps(light, light == 1, Dice(CPU, 0))
+    assert lit[:8].amax([1, 2, 3]).mean() > 2
+    assert lit[8:].max() < 1.1
+    assert torch.equal(lit[light < 1], light[light < 1])
+
+
+def test_glare_spreads_a_small_share_of_what_is_over_white():
+    light = torch.full([16, 3, 64, 64], 0.5)
+    assert torch.equal(add_glare(light, Dice(CPU, 0)), light)
+    light[:, :, 32, 32] = 1e4
+    added = add_glare(light, Dice(CPU, 0)) - light
+    assert added[:, :, 32, 40].max() > 0.01
+    assert added.sum([2, 3]).max() < 0.12 * 1e4
+
+
+@pytest.mark.parametrize(("is_soft", "low", "high"), [(False, 0, 0.05), (True, 0.1, 0.8)])
+def test_what_a_shoulder_squeezes_counts_as_lost_and_the_gain_has_no_step(is_soft, low, high):
+    stops = torch.linspace(-4, 2, 601).expand(64, 3, 1, -1)
+    photo, lost = photograph(stops.exp2(), torch.full([64, 1, 1, 1], is_soft), Dice(CPU, 0))
+    assert low <= (lost[..., -1] - 2).mean() < high
+    assert lost[srgb_decode(photo) < 0.8].max() == 0
+    assert lost.diff().abs().max() < 0.011

@@ -7,6 +7,7 @@ import numpy as np
 
 from glowhdr.arrays import LN2, Array, blur, from_half, resize, smoothstep, to_half
 from glowhdr.methods import sun
+from glowhdr.methods.clues import GRID, clues, rays
 from glowhdr.methods.survey import Survey, survey_of
 from glowhdr.methods.working import MOST_STOPS
 from glowhdr.photo.photo import Photo
@@ -28,10 +29,14 @@ def rebuild_frame(photo: Photo, panorama: bool | None, rebuild: Rebuild) -> list
     """As a panorama if the caller says that it is one, or else if the file does."""
     is_panorama = photo.metadata.is_panorama if panorama is None else panorama
     survey = survey_of(photo)
-    return _rebuild_panorama(survey, rebuild) if is_panorama else rebuild(survey, None)
+    if not is_panorama:
+        return rebuild(survey, None)
+    maps = _restore_energy(closed_maps(survey, rebuild), survey)
+    return [to_half(stops.clip(0, MOST_STOPS)) for stops in maps]
 
 
-def _rebuild_panorama(survey: Survey, rebuild: Rebuild) -> list[Array]:
+def closed_maps(survey: Survey, rebuild: Rebuild) -> list[Array]:
+    """The network's gain maps in float32, with no seam."""
     margin = survey.bright.shape[1] // 8
 
     def wrapped(plane: Array) -> Array:
@@ -40,8 +45,13 @@ def _rebuild_panorama(survey: Survey, rebuild: Rebuild) -> list[Array]:
     planes = survey.light, survey.clipped, survey.white, survey.bright
     light, clipped, white, bright = map(wrapped, planes)
     maps = rebuild(Survey(light, clipped, white, bright, survey.pixels_a_cell), _WORKING_SIZE)
-    closed = [_close_poles(_close_wrap(from_half(stops), margin), survey) for stops in maps]
-    return [to_half(stops.clip(0, MOST_STOPS)) for stops in _restore_energy(closed, survey)]
+    return [_close_poles(_close_wrap(from_half(stops), margin), survey) for stops in maps]
+
+
+def on_grid(survey: Survey, stops: Array) -> tuple[Array, Array]:
+    """The photo's light, and the luminance that a gain map adds to it."""
+    gained = resize(survey.clipped * (cv2.exp(stops * LN2) - 1), *GRID) @ LUMA
+    return resize(survey.light, *GRID), gained.clip(0)
 
 
 def _close_wrap(stops: Array, margin: int) -> Array:
@@ -65,15 +75,15 @@ def _close_poles(stops: Array, survey: Survey) -> Array:
 
 def _restore_energy(maps: list[Array], survey: Survey) -> list[Array]:
     """A network that is right for most pixels is far too dim for the few that light the scene."""
-    coarse = resize(survey.light, *sun.GRID)
-    direction = sun.locate(coarse)
+    light, gained = on_grid(survey, maps[0])
+    direction = sun.locate(light, gained)
     if direction is None:
         return maps
-    in_sun, elsewhere = sun.energies(sun.clues(coarse, direction))
+    in_sun, elsewhere = sun.energies(clues(light, gained, direction))
     left = _energy(survey.light)
     # A faint estimate means doubt that there is a sun at all; it then goes to the other lights.
     certainty = float(smoothstep(in_sun, 0.2, 0.45))
-    disc = _disc(survey, direction, certainty * in_sun * left)
+    disc = _disc(survey, direction, certainty * in_sun * left) if certainty else 0
     wanted = left * (elsewhere + (1 - certainty) * in_sun)
     # The likeliest scene sets the stretch for all, so that the free draws keep their differences.
     stretch = _stretch(maps[0], survey, wanted)
@@ -87,17 +97,17 @@ def _energy(light: Array) -> float:
 
 
 def _stretch(stops: Array, survey: Survey, wanted: float) -> float:
-    """The factor on the stops that goes most of the way, in stops, to the wanted energy."""
+    """The factor on the stops that gives the wanted energy."""
     stops, clipped = stops[::2, ::2] * LN2, survey.clipped[::2, ::2]
     factors = np.linspace(1, _MOST_STRETCH, 6)
     lost = np.log([_energy(clipped * (cv2.exp(stops * float(f)) - 1)) + 1e-9 for f in factors])
-    return float(np.interp(0.25 * lost[0] + 0.75 * np.log(wanted + 1e-9), lost, factors))
+    return float(np.interp(np.log(wanted + 1e-9), lost, factors))
 
 
 def _disc(survey: Survey, direction: Array, energy: float) -> Array:
     """Linear gain, [h, w, 3]: a small Gaussian, widened until a half float holds its peak."""
     height = len(survey.white)
-    directions, _ = sun.rays(*survey.white.shape)
+    directions, _ = rays(*survey.white.shape)
     # The whitest spot near the coarse direction.
     whiteness = survey.white * (1 + blur(survey.white, 2))
     spot = (whiteness * cv2.exp((directions @ direction - 1) * 2000)).argmax()

@@ -31,7 +31,8 @@ def working_picture(survey: Survey, size: tuple[int, int] | None = None) -> Arra
     unmixed = resize(resize(survey.bright, *size), *survey.bright.shape)
     unmixed = smoothstep(cv2.erode(unmixed, _NEIGHBOURS), 0.85, 1)[..., None]
     excess = survey.clipped**2 * (1 - unmixed * (1 - smoothstep(survey.light, 0.94, 0.985)))
-    return srgb_encode(resize(survey.light + 0.5 * excess, *size).clip(0, 1))
+    excess *= 0.5 * _enlargement(survey, size, full_at=3)
+    return srgb_encode(resize(survey.light + excess, *size).clip(0, 1))
 
 
 def lift(survey: Survey, picture: Array, stops: Array) -> list[Array]:
@@ -48,8 +49,7 @@ def lift(survey: Survey, picture: Array, stops: Array) -> list[Array]:
     freedom = takes_gain * np.maximum(ramp, smoothstep(light, 0.86, 0.93))
 
     # At the network's own size its edges are right as they are.
-    zoom = (survey.pixels_a_cell * survey.bright.size / (size[0] * size[1])) ** 0.5
-    enlargement = float(np.clip((zoom - 1) / 4, 0, 1))
+    enlargement = _enlargement(survey, size, full_at=5)
     unmixed = smoothstep(resize(survey.bright, *size), 0.85, 1)
     trust = unmixed + 0.8 * enlargement * (cv2.erode(unmixed, _NEIGHBOURS) - unmixed)
     trust += 0.05 * channel_max(ramp)
@@ -71,3 +71,9 @@ def lift(survey: Survey, picture: Array, stops: Array) -> list[Array]:
         return to_half(cv2.copyTo(both.clip(0, MOST_STOPS), is_used.view(np.uint8)))
 
     return in_parallel(lift_one, stops)
+
+
+def _enlargement(survey: Survey, size: tuple[int, ...], full_at: float) -> float:
+    """0 for a photo of the working size or less, and 1 from `full_at` times its sides."""
+    zoom = (survey.pixels_a_cell * survey.bright.size / (size[0] * size[1])) ** 0.5
+    return float(np.clip((zoom - 1) / (full_at - 1), 0, 1))

@@ -7,6 +7,8 @@ import torch
 
 from glowhdr.errors import SetupError
 
+_CPU_HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
 
 def pick_device(setting: str) -> torch.device:
     """`setting` is auto, cpu, mps, cuda or cuda:N. Auto takes CUDA, then MPS, then the CPU."""
@@ -26,8 +28,11 @@ def pick_device(setting: str) -> torch.device:
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 on the GPUs that compute in it (Ampere and later); elsewhere it is a slowdown."""
-    gains = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
+    """bfloat16 on the processors that compute in it; elsewhere it is a slowdown."""
+    if device.type == "cuda":
+        gains = torch.cuda.get_device_capability(device)[0] >= 8
+    else:
+        gains = device.type == "cpu" and _CPU_HAS_BFLOAT16
     # The cast cache doesn't survive capture in a CUDA graph.
     return torch.autocast(device.type, torch.bfloat16, enabled=gains, cache_enabled=False)
 

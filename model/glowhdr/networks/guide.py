@@ -21,7 +21,9 @@ class Guidance(NamedTuple):
     style: Tensor  # [batch, w_dim]
 
     def rows(self, index: Tensor) -> "Guidance":
-        return Guidance([features[index] for features in self.maps], self.style[index])
+        # Picked channels last, each row is one run of memory, forward and backward.
+        maps = [features.movedim(1, 3).index_select(0, index) for features in self.maps]
+        return Guidance([features.movedim(3, 1) for features in maps], self.style[index])
 
 
 class Descent(nn.Sequential):

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from glowhdr.networks.device import mixed_precision
 from glowhdr.networks.generator import Generator
 
-# Free draws stray further than in training, where they come out smoother and more alike than real
-# scenes. z mostly moves the level and the colour, and the noise makes the texture.
-Z_SPREAD, NOISE_SPREAD = 2.0, 1.2
+# z mostly moves the level and the colour, and the noise makes the texture. Drawn as in training,
+# candidates are more alike than real scenes, and at the working size a little rougher.
+Z_SPREAD, NOISE_SPREAD = 1.3, 0.8
 
 
 @torch.inference_mode()

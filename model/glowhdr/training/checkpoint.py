@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from glowhdr.errors import OptionError
-from glowhdr.priors.format import write_whole
+from glowhdr.files import write_whole
 from glowhdr.training.plan import Standing
 
 FORMAT_VERSION = 1

@@ -1,5 +1,7 @@
 """Randomness that follows from a seed alone, so that a resumed run goes on as it would have."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -17,6 +19,10 @@ class Dice:
         """One number for each picture: [count, 1, 1, 1]."""
         values = torch.rand(count, 1, 1, 1, generator=self.rng, device=self.device)
         return low + (high - low) * values
+
+    def octaves(self, count: int, low: float, high: float) -> Tensor:
+        """As `uniform`, but each doubling is as likely as any other."""
+        return self.uniform(count, math.log(low), math.log(high)).exp()
 
     def normal(self, *shape: int) -> Tensor:
         """Standard normal, cut off at three deviations."""

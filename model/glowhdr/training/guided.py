@@ -10,9 +10,10 @@ from glowhdr.networks.generator import Generator
 from glowhdr.training.adversary import Adversary
 from glowhdr.training.dice import Dice
 from glowhdr.training.lesson import Lesson, Painter, gradient
+from glowhdr.training.photography import srgb_decode, srgb_encode
 from glowhdr.training.pictures import Pictures
 from glowhdr.training.plan import Plan
-from glowhdr.training.scenes import Shots, shoot, sources, srgb_decode, srgb_encode
+from glowhdr.training.scenes import Shots, shoot, sources
 from glowhdr.training.team import Team
 
 PAIRED_SHARE = 5 / 8  # of the scenes get two free draws; the rest get the draw at z = 0
@@ -22,6 +23,7 @@ LIGHT_WEIGHT = 0.15
 
 class GuidedLesson(Lesson):
     momentum, mapping_share, final_share, longest_gradient, patch = 0.8, 1.0, 0.05, 10.0, 16
+    exam_pictures = 200  # A few suns decide a smaller exam.
 
     def __init__(self, plan: Plan, team: Team, generator: Generator, side: int) -> None:
         super().__init__(plan, team, generator, side)

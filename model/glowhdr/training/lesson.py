@@ -39,6 +39,7 @@ class Lesson(ABC):
     final_share: ClassVar[float]  # of the rate, at the end of the run
     longest_gradient: ClassVar[float]
     patch: ClassVar[int]  # pixels for each of the discriminator's verdicts
+    exam_pictures: ClassVar[int] = 64
     adversary: Adversary | None = None
 
     def __init__(self, plan: Plan, team: Team, generator: Generator, side: int) -> None:
@@ -66,7 +67,7 @@ class Lesson(ABC):
 
     @property
     def exam_batches(self) -> int:
-        return max(4, -(-64 // self.recipe.batch))
+        return max(4, -(-self.exam_pictures // self.recipe.batch))
 
     def balance(self, main: Tensor, other: Tensor) -> Tensor:
         """`other`, scaled to be on average as long as `main`."""

@@ -21,7 +21,7 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from glowhdr.errors import OptionError
-from glowhdr.priors.format import write_whole
+from glowhdr.files import write_whole
 from glowhdr.training.dice import Dice
 
 PHOTO_SUFFIXES = (".avif", ".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")

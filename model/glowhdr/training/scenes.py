@@ -1,8 +1,8 @@
 """Overexposed photos whose lost highlights are known: what a guided prior learns from.
 
 A batch is made in two stages. Each *source* supplies its share of scenes, as radiance with 1 at
-the clip level; then `photograph` shoots them all. A new kind of scene (a synthetic sky, lamps laid
-into a photo) is one more source in `sources`; a new flaw of real cameras goes in `photograph`.
+the clip level; then `photograph` shoots them all. A new kind of scene is one more source in
+`sources`; a new flaw of real cameras goes in `photograph`.
 """
 
 from collections.abc import Callable
@@ -13,15 +13,24 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from glowhdr.networks.camera import BETA, GAMMA, SPREAD, inverse_response, response
+from glowhdr.networks.camera import inverse_response
+from glowhdr.networks.filters import brightness
 from glowhdr.training import framing
 from glowhdr.training.dice import Dice
+from glowhdr.training.lights import add_glare, add_sun, backlighting, brighten_lamps
+from glowhdr.training.photography import Curve, photograph
 from glowhdr.training.pictures import Pictures, Pool
+
+SUN_SHARE = 0.18  # of the scenes that are made from photos
+# A soft shoulder makes a strong light look barely clipped. Were it more common, a sky that really
+# is barely clipped would come back far too bright.
+SOFT_SHARE = 0.15
 
 
 class Scenes(NamedTuple):
     radiance: Tensor  # [count, 3, side, side], linear, 1 at the clip level
     at_least: Tensor  # true where the original was clipped already: its radiance is only a floor
+    is_soft: Tensor  # [count, 1, 1, 1]: whether to shoot it with a soft shoulder
 
 
 class Shots(NamedTuple):
@@ -41,7 +50,12 @@ def sources(pictures: Pictures, hdr_share: float) -> list[tuple[Source, float]]:
     for pool, frame in ((pictures.panoramas, framing.view), (pictures.views, close_up)):
         if pool:
             found.append((partial(from_hdr, pool, frame), hdr_share * len(pool) / hdr_files))
-    return [*found, (partial(from_photos, pictures.photos), 1 - hdr_share if found else 1)]
+    rest = 1 - hdr_share if found else 1
+    return [
+        *found,
+        (partial(from_photos, pictures.photos), rest * (1 - SUN_SHARE)),
+        (partial(with_suns, pictures.photos), rest * SUN_SHARE),
+    ]
 
 
 def shoot(mix: list[tuple[Source, float]], count: int, side: int, dice: Dice) -> Shots:
@@ -50,26 +64,36 @@ def shoot(mix: list[tuple[Source, float]], count: int, side: int, dice: Dice) ->
     counts = np.diff(np.floor(edges / edges[-1] * count + dice.host.random()).astype(int))
     parts = [source(int(n), side, dice) for (source, _), n in zip(mix, counts, strict=True) if n]
     order = dice.order(count)
-    radiance, at_least = (torch.cat(field)[order] for field in zip(*parts, strict=True))
-    return Shots(photograph(radiance, dice), radiance.clamp(min=1).log2(), at_least)
+    radiance, at_least, is_soft = (torch.cat(field)[order] for field in zip(*parts, strict=True))
+    return Shots(*photograph(add_glare(radiance, dice), is_soft, dice), at_least)
 
 
 def from_photos(pool: Pool, count: int, side: int, dice: Dice) -> Scenes:
     """An ordinary photo teaches too: brightened until it clips, it shows what was lost."""
-    photo = framing.crop(pool.pick(count, dice), side, dice, closest=0.75).clamp(0, 1)
-    light = inverse_response(photo, dice.uniform(count, 0.25, 0.8), _around(GAMMA, count, dice))
-    light = _tint(light ** dice.uniform(count, 0.95, 1.3), 0.06, dice)
-    push = (overexposure(light, dice) + dice.uniform(count, 0, 0.7)).clamp(0.35, 4)
-    return Scenes(light * push.exp2(), photo > 0.975)
+    light, is_clipped = _light_of_photos(pool, count, side, dice)
+    push = (overexposure(light, dice) + dice.uniform(count, 0, 0.7)).clamp(0.3, 4)
+    light = brighten_lamps(light, is_clipped, dice) * push.exp2()
+    return Scenes(light, is_clipped, dice.chance(count, SOFT_SHARE))
+
+
+def with_suns(pool: Pool, count: int, side: int, dice: Dice) -> Scenes:
+    """Of three times as many photos, those that look into the light get a sun."""
+    light, is_clipped = _light_of_photos(pool, 3 * count, side, dice)
+    chosen = backlighting(light).topk(count).indices
+    light, lift = add_sun(light[chosen], dice)
+    light = light * dice.octaves(count, 0.25, 1.6)
+    return Scenes(light, is_clipped[chosen] & (lift < 1), dice.chance(count, 0.9))
 
 
 def from_hdr(
     pool: Pool, frame: Callable[[Tensor, int, Dice], Tensor], count: int, side: int, dice: Dice
 ) -> Scenes:
     stops = frame(pool.pick(count, dice), side, dice)
+    stops = brightness(stops).lerp(stops, dice.uniform(count, 0.7, 1.5))  # photos are more vivid
     light = _tint((stops * dice.uniform(count, 0.88, 1.12)).exp2(), 0.15, dice)
     push = overexposure(light, dice) + dice.uniform(count, -0.6, 0.7).relu()
-    return Scenes(light * push.exp2(), torch.zeros_like(light, dtype=torch.bool))
+    nowhere = torch.zeros_like(light, dtype=torch.bool)
+    return Scenes(light * push.exp2(), nowhere, dice.chance(count, SOFT_SHARE))
 
 
 def overexposure(light: Tensor, dice: Dice) -> Tensor:
@@ -80,33 +104,11 @@ def overexposure(light: Tensor, dice: Dice) -> Tensor:
     return -level.clamp(min=1e-5).log2().view(-1, 1, 1, 1)
 
 
-def photograph(radiance: Tensor, dice: Dice) -> Tensor:
-    """Through a random response or sRGB's, with a little noise, to 8 bits."""
-    count = len(radiance)
-    steep = dice.chance(count, 0.3)
-    beta = torch.where(steep, dice.uniform(count, 0.2, 0.5), _around(BETA, count, dice))
-    photo = response(radiance, beta, _around(GAMMA, count, dice))
-    photo = torch.where(dice.chance(count, 0.35), srgb_encode(radiance), photo)
-    # Noise that also darkens, since a compressed photo's white is seldom quite 255.
-    noise = (dice.normal(*photo.shape) - dice.uniform(count, 0, 2)) * dice.uniform(
-        count, -1, 1
-    ).relu()
-    return (photo * 255 + noise).round().clamp(0, 255) / 255
-
-
-def srgb_encode(light: Tensor) -> Tensor:
-    """Clips first. The floor under the power keeps its gradient finite."""
-    light = light.clamp(0, 1)
-    curved = 1.055 * light.clamp(min=0.003) ** (1 / 2.4) - 0.055
-    return torch.where(light > 0.0031308, curved, 12.92 * light)
-
-
-def srgb_decode(photo: Tensor) -> Tensor:
-    return torch.where(photo > 0.04045, ((photo + 0.055) / 1.055) ** 2.4, photo / 12.92)
-
-
-def _around(mean: float, count: int, dice: Dice) -> Tensor:
-    return mean + SPREAD * dice.normal(count, 1, 1, 1)
+def _light_of_photos(pool: Pool, count: int, side: int, dice: Dice) -> tuple[Tensor, Tensor]:
+    """Linear light, by a guess at each photo's curve; and where the photo was clipped."""
+    photo = framing.crop(pool.pick(count, dice), side, dice, closest=0.75).clamp(0, 1)
+    light = inverse_response(photo, *Curve.random(dice.uniform(count, -0.1, 0.25), dice))
+    return _tint(light ** dice.uniform(count, 0.95, 1.3), 0.06, dice), photo > 0.96
 
 
 def _tint(light: Tensor, stops: float, dice: Dice) -> Tensor:

@@ -11,8 +11,8 @@ from typing import Protocol
 import torch
 
 from glowhdr.errors import OptionError
+from glowhdr.files import write_whole
 from glowhdr.networks.load import save_generator
-from glowhdr.priors.format import write_whole
 from glowhdr.training.checkpoint import load_checkpoint, read_standing, save_checkpoint
 from glowhdr.training.learner import Learner
 from glowhdr.training.pictures import Pictures, Shelf
