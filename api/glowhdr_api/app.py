@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 
-from glowhdr_api import lit, page, pixels
+from glowhdr_api import page
 from glowhdr_api.context import Services
 from glowhdr_api.guard import Guard
 from glowhdr_api.problems import handle_problems, problems
@@ -15,9 +15,11 @@ from glowhdr_api.routes import (
     archive,
     downloads,
     jobs,
+    lit,
     masks,
     methods,
     operations,
+    pixels,
     session,
     uploads,
 )

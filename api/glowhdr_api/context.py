@@ -24,8 +24,8 @@ from glowhdr_jobs.sweeper import Sweeper, repeat
 
 MAX_WAIT_SECONDS = 60
 INSPECTION_SECONDS = 30
-_INSPECTOR_MODULES = ("glowhdr_api.rendering", "glowhdr.photo.header")
-_RENDERER_MODULES = ("glowhdr_api.pixels", "glowhdr.photo.mask", "glowhdr.result")
+_INSPECTOR_MODULES = ("glowhdr_api.inspection", "glowhdr.photo.header")
+_RENDERER_MODULES = ("glowhdr_api.drawing", "glowhdr.export.exr", "glowhdr.result")
 
 
 class Services:

@@ -3,15 +3,13 @@
 import asyncio
 import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
-from importlib import import_module
 from typing import TypeVar
 
+from glowhdr_api import pooled
 from glowhdr_api.problems import ProblemError
 
 T = TypeVar("T")
@@ -29,7 +27,7 @@ class _Slot:
     def start(self) -> None:
         self.topic: str | None = None
         self.executor = ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn"), _start_process, self._start_args
+            1, multiprocessing.get_context("spawn"), pooled.start, self._start_args
         )
         self.started = self.executor.submit(os.getpid)
 
@@ -84,10 +82,10 @@ class ProcessPool:
 
     def _submit(self, slot: _Slot, function: Callable[..., T], args: Sequence[object]) -> Future[T]:
         try:
-            return slot.executor.submit(_call, self._time_limit, function, args)
+            return slot.executor.submit(pooled.call_in_time, self._time_limit, function, args)
         except BrokenProcessPool:
             slot.start()
-            return slot.executor.submit(_call, self._time_limit, function, args)
+            return slot.executor.submit(pooled.call_in_time, self._time_limit, function, args)
 
     async def _acquire(self, topic: str | None, brief: bool) -> _Slot:
         if len(self._waiting) >= self._queue:
@@ -121,26 +119,3 @@ class ProcessPool:
         # A brief call ends sooner than another process could decode the same photo.
         choices = holders if any(s.brief or not s.busy for s in holders) else self._slots
         return min((s for s in choices if not s.busy), key=lambda s: s.last_used, default=None)
-
-
-def _start_process(modules: Sequence[str], niceness: int) -> None:
-    os.nice(niceness)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)  # the gateway ends it, after its last request
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    for module in modules:
-        import_module(module)
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _call(time_limit: int, function: Callable[..., T], args: Sequence[object]) -> T:
-    signal.alarm(time_limit)  # has no handler, so it ends even a process stuck in native code
-    try:
-        return function(*args)
-    finally:
-        signal.alarm(0)

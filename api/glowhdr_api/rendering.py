@@ -1,16 +1,14 @@
-"""What runs in the pool's processes. The library's decoders are imported only there."""
+"""A render process, and the job that it holds. The library's decoders are imported only there."""
 
 from __future__ import annotations
 
-import io
-import secrets
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from glowhdr.options import ExportOptions, FormatName
+from glowhdr.files import whole_file
 from glowhdr_jobs.job import Job
 from glowhdr_jobs.settings import ServiceSettings
 from glowhdr_jobs.store import FileStore
@@ -88,54 +86,12 @@ def render(draw: Callable[..., None], inputs: Inputs, target: Path, args: Sequen
     if _held.job_id != inputs.job.id:
         _held.forget()
         _held.job_id = inputs.job.id
-    part = target.with_name(f"{secrets.token_hex(8)}.part")
     try:
         if not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
-            draw(inputs, part, *args)
-            part.replace(target)
+            with whole_file(target, overwrite=True) as partial:
+                draw(inputs, partial, *args)
     finally:
-        part.unlink(missing_ok=True)
         _held.timer = threading.Timer(HOLD_SECONDS, _held.forget)
         _held.timer.daemon = True
         _held.timer.start()
-
-
-def draw_file(
-    inputs: Inputs, target: Path, index: int, format: FormatName, export: ExportOptions
-) -> None:
-    inputs.candidate(index).save(target, format=format, keep=inputs.keep(), **export.model_dump())
-
-
-def draw_preview(
-    inputs: Inputs,
-    target: Path,
-    index: int,
-    ev: float | None,
-    width: int | None,
-    export: ExportOptions,
-) -> None:
-    jpeg = inputs.candidate(index).preview(
-        ev=ev, width=width, strength=export.strength, keep=inputs.keep(), location=export.location
-    )
-    target.write_bytes(jpeg)
-
-
-def inspect(path: Path, settings: ServiceSettings) -> tuple[str, int, int]:
-    from glowhdr.photo.header import inspect_photo
-
-    header = inspect_photo(path, settings)
-    return header.format, header.width, header.height
-
-
-def mask_as_png(picture: bytes, settings: ServiceSettings) -> bytes:
-    """Any readable picture as a grey PNG, white where the photo is kept."""
-    from PIL import Image
-
-    from glowhdr.photo.header import inspect_photo
-    from glowhdr.photo.mask import read_mask
-
-    inspect_photo(picture, settings)
-    png = io.BytesIO()
-    Image.fromarray(read_mask(picture)).save(png, "PNG", compress_level=1)
-    return png.getvalue()

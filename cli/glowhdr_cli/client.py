@@ -200,10 +200,9 @@ class Client:
         ending = "/preview" if format == "preview" else f".{format}"
         url = f"{_address(job)}/candidates/{candidate:d}{ending}"
         query = ExportOptions.parse(export).model_dump(exclude_unset=True)
-        with whole_file(path, overwrite=overwrite) as partial, partial.open("wb") as file:
+        # Durable, since the caller may delete the job next.
+        with whole_file(path, overwrite=overwrite, durable=True) as part, part.open("wb") as file:
             self._fetch(url, query, file)
-            file.flush()
-            os.fsync(file.fileno())  # the caller may delete the job next
         return path
 
     def cancel(self, job: Job | str) -> Job:

@@ -15,6 +15,7 @@ from glowhdr_cli.client import Client, Job, ProblemError, is_gone
 from glowhdr_cli.journal import Journal, Record, digest, results_stamp
 from glowhdr_cli.polling import Poller
 from glowhdr_cli.report import Outcome
+from glowhdr_cli.storage import Storage
 
 # A job may expire or be deleted before its results are fetched. Then the photo is sent again.
 _SENDINGS = 3
@@ -50,7 +51,7 @@ class Courier:
         self._journal = Journal(out, client.server, digest(request))
         self._uploads = threading.Semaphore(transfers)
         self._downloads = threading.Semaphore(transfers)
-        self._storage = _Storage()
+        self._storage = Storage()
 
     def begin(self, entries: list[Entry]) -> list[Entry]:
         """The order to work in: first the photos whose jobs an earlier run left on the server."""
@@ -163,40 +164,3 @@ def _ends_the_batch(error: Exception) -> bool:
         is_shared = problem.code in _SHARED_PROBLEMS or problem.detail.startswith("The mask")
         return is_shared or problem.status in (401, 403)
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
-
-
-class _Storage:
-    """The photos of this batch that take some of the key's storage, and will give it back."""
-
-    def __init__(self) -> None:
-        self._held: set[Entry] = set()
-        self._frees = 0
-        self._hopeless: tuple[int, ProblemError] | None = None
-        self._changed = threading.Condition()
-
-    def holds(self, entry: Entry) -> bool:
-        return entry in self._held
-
-    def hold(self, entry: Entry) -> int:
-        with self._changed:
-            self._held.add(entry)
-            return self._frees
-
-    def let_go(self, entry: Entry, freed: bool) -> None:
-        with self._changed:
-            self._held.discard(entry)
-            self._frees += freed
-            self._changed.notify_all()
-
-    def wait_for_room(self, frees: int, size: int, refusal: ProblemError) -> None:
-        """Returns once a job has been deleted since `hold`; raises if there is none to delete."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._frees > frees or not self._held)
-            if self._frees == frees:
-                self._hopeless = size, refusal
-                raise refusal
-
-    def refuse_if_hopeless(self, size: int) -> None:
-        """Spares the upload of a photo as large as one that found no room."""
-        if self._hopeless and size >= self._hopeless[0]:
-            raise ProblemError(self._hopeless[1].problem)

@@ -11,6 +11,7 @@ from rich.progress import track
 from rich.table import Table
 
 from glowhdr.errors import OptionError, SetupError
+from glowhdr.files import write_whole
 from glowhdr_cli.lineup import Folder, line_up, lineup_flags
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def command(
     ledger, sheets, messages = Ledger(out), [], Console(stderr=True)
     for path in track(paths, "Shooting" if shoot_only else "Scoring", console=messages):
         for shot in shoot(path, camera):
-            ledger.write(ledger.photos / shot.file_name, shot.photo)
+            write_whole(ledger.photos / shot.file_name, shot.photo)
             if not shoot_only:
                 marks = dict(mark_shot(shot, contenders, ledger, redo))
                 sheets.append(Sheet(shot.name, shot.scene, shot.clipped, shot.is_panorama, marks))
@@ -80,8 +81,8 @@ def command(
         return
 
     summary = summarise(sheets, contenders, camera)
-    ledger.write(out / "scores.json", summary.model_dump_json(indent=1).encode())
-    ledger.write(out / "report.html", html_report(summary, sheets).encode())
+    write_whole(out / "scores.json", summary.model_dump_json(indent=1).encode())
+    write_whole(out / "report.html", html_report(summary, sheets).encode())
     for group in summary.groups:
         Console(markup=False, width=120).print(_table(group))
     click.echo(f"The report is {out / 'report.html'}, and all scores are beside it.", err=True)

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Literal, Self, get_args
 
 import click
-from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from glowhdr.options import ExportOptions, FormatName, Options
 from glowhdr_cli.batch import Batch, Entry, plan_batch
 from glowhdr_cli.flags import Command, model_flags
+from glowhdr_cli.terminal import Terminal
 
 Outcome = Literal["converted", "unchanged", "skipped", "failed"]
 
@@ -67,11 +67,10 @@ class Report:
 
     def __init__(self, batch: Batch, doing: str) -> None:
         self._batch = batch
-        self._console = Console(
-            stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
-        )
+        terminal = Terminal()
+        self.say = terminal.say
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        self._bar = Progress(*columns, console=self._console)
+        self._bar = Progress(*columns, console=terminal)
         self._task = self._bar.add_task(doing, total=len(batch.entries))
         self._tally = Counter[Outcome]()
         self._failures = defaultdict[str, list[Path]](list)
@@ -82,10 +81,6 @@ class Report:
 
     def __exit__(self, *_: object) -> None:
         self._bar.stop()
-
-    def say(self, text: str) -> None:
-        """A file's name, or a server's words, may hold a terminal's control codes."""
-        self._console.print("".join(c if c.isprintable() else "?" for c in text))
 
     def advance(self, under_way: float = 0) -> None:
         """`under_way` is the sum of the unfinished photos' progress."""

@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 import numpy as np
 
-from glowhdr.arrays import Array
 from glowhdr.files import whole_file
 from glowhdr.settings import LibrarySettings
 from glowhdr_cli.prior_files import locate_prior
@@ -40,6 +39,7 @@ def command(prior: str, out: Path, count: int, seed: int, overwrite: bool) -> No
 
     import torch
 
+    from glowhdr.hdr_files import write_exr
     from glowhdr.networks.camera import expose
     from glowhdr.networks.device import pick_device
     from glowhdr.networks.load import load_generator
@@ -48,34 +48,17 @@ def command(prior: str, out: Path, count: int, seed: int, overwrite: bool) -> No
 
     scenes = draw_scenes(load_generator(found, pick_device(settings.device)), count, seed)
     ranges, rows = [], list[torch.Tensor]()
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        for path, scene in zip(paths, scenes, strict=True):
-            with whole_file(path, overwrite=overwrite) as partial:
-                _write_exr(partial, scene.exp2().movedim(0, 2).numpy())
-            ranges.append(dynamic_range(scene))
-            if len(rows) < _SHEET_SAMPLES:
-                rows.append(torch.stack([expose(scene + ev) for ev in _SHEET_EXPOSURES]))
-        with whole_file(sheet, overwrite=overwrite) as partial:
-            partial.write_bytes(contact_sheet(torch.stack(rows, 1)))
-    except OSError as error:
-        raise click.ClickException(str(error)) from error
+    out.mkdir(parents=True, exist_ok=True)
+    for path, scene in zip(paths, scenes, strict=True):
+        radiance = scene.exp2().clamp(max=torch.finfo(torch.half).max).half()
+        with whole_file(path, overwrite=overwrite) as partial:
+            write_exr(partial, radiance.movedim(0, 2).contiguous().numpy())
+        ranges.append(dynamic_range(scene))
+        if len(rows) < _SHEET_SAMPLES:
+            rows.append(torch.stack([expose(scene + ev) for ev in _SHEET_EXPOSURES]))
+    with whole_file(sheet, overwrite=overwrite) as partial:
+        partial.write_bytes(contact_sheet(torch.stack(rows, 1)))
     median, high = np.percentile(ranges, [50, 90])
     exposures = ", ".join(f"{ev:+}" if ev else "0" for ev in _SHEET_EXPOSURES)
     click.echo(f"Samples are in {out}. The rows of {sheet.name} are at {exposures} EV.", err=True)
     click.echo(f"DR50 {median:.1f} stops, DR90 {high:.1f} stops (n = {count})")
-
-
-def _write_exr(path: Path, radiance: Array) -> None:
-    import OpenEXR
-
-    from glowhdr.primaries import REC709
-
-    header = {
-        "type": OpenEXR.scanlineimage,
-        "compression": OpenEXR.PIZ_COMPRESSION,
-        "chromaticities": REC709,
-    }
-    pixels = np.ascontiguousarray(radiance.clip(0, np.finfo(np.float16).max), np.float16)
-    with path.open("wb") as file:
-        OpenEXR.File(header, {"RGB": pixels}).write(file)

@@ -10,7 +10,6 @@ from threading import Event
 from typing import Any, get_args
 
 import click
-from rich.console import Console
 from rich.progress import Progress, TextColumn
 
 from glowhdr.priors.architecture import Kind
@@ -18,6 +17,7 @@ from glowhdr.priors.format import SUFFIX
 from glowhdr.settings import LibrarySettings
 from glowhdr.training.plan import CameraName, CriticName, Plan, Recipe, Standing
 from glowhdr_cli.prior_files import locate_prior
+from glowhdr_cli.terminal import Terminal
 
 _Folder = click.Path(exists=True, file_okay=False, path_type=Path)
 _Positive = click.FloatRange(0, 1e6, min_open=True)
@@ -139,15 +139,9 @@ def command(
     )
     from glowhdr.training.trainer import train
 
-    leads = os.environ.get("RANK", "0") == "0"
-    console = Console(
-        stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True, quiet=not leads
-    )
-    try:
-        with _interruption() as interrupted, _Display(console) as display:
-            standing = train(plan, display, interrupted.is_set)
-    except OSError as error:
-        raise click.ClickException(str(error)) from error
+    console = Terminal(quiet=os.environ.get("RANK", "0") != "0")
+    with _interruption() as interrupted, _Display(console) as display:
+        standing = train(plan, display, interrupted.is_set)
     if plan.progress(standing.step, standing.seconds) < 1:
         console.print(f"Stopped at step {standing.step}. The same command resumes the run.")
         raise SystemExit(130)
@@ -160,15 +154,15 @@ def command(
 
 
 class _Display(Progress):
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Terminal) -> None:
         columns = (*Progress.get_default_columns(), TextColumn("{task.fields[figures]}"))
         super().__init__(*columns, console=console, disable=not console.is_terminal)
+        self._terminal = console
         self._task = self.add_task("Training", total=1, figures="")
         self._printed = time.monotonic()
 
     def tell(self, news: str) -> None:
-        # A file's name may hold a terminal's control codes.
-        self.console.print("".join(c if c.isprintable() else "?" for c in news))
+        self._terminal.say(news)
 
     def stepped(self, standing: Standing, progress: float, figures: dict[str, float]) -> None:
         text = ", ".join([f"step {standing.step}", *(f"{k} {v:.3f}" for k, v in figures.items())])

@@ -71,14 +71,10 @@ class Job:
 
     @property
     def upload_key(self) -> str:
-        return upload_key(self.id)
+        return f"{self.id}/upload"
 
     def gain_map_key(self, index: int) -> str:
         return f"{self.id}/{self.lease}.{index}.gain"
-
-
-def upload_key(job_id: str) -> str:
-    return f"{job_id}/upload"
 
 
 def ending(status: Status, result_ttl: float) -> dict[str, object]:

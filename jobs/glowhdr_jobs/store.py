@@ -2,7 +2,6 @@
 
 import io
 import os
-import secrets
 import shutil
 import threading
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
 from glowhdr.errors import SetupError
+from glowhdr.files import whole_file
 from glowhdr_jobs.errors import DiskFullError, UnavailableError, is_disk_full
 from glowhdr_jobs.settings import ServiceSettings
 
@@ -105,15 +105,8 @@ def _reaching() -> Iterator[None]:
 def _write_durably(path: Path, stream: BinaryIO) -> None:
     """The row that names this file is written next, and must not outlive it in a power cut."""
     path.parent.mkdir(exist_ok=True)
-    part = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with part.open("wb") as file:
-            shutil.copyfileobj(stream, file, 1 << 20)
-            file.flush()
-            os.fsync(file.fileno())
-        part.replace(path)
-    finally:
-        part.unlink(missing_ok=True)
+    with whole_file(path, overwrite=True, durable=True) as partial, partial.open("wb") as file:
+        shutil.copyfileobj(stream, file, 1 << 20)
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         os.fsync(folder)

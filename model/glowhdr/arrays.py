@@ -51,6 +51,12 @@ def resize(image: Array, height: int, width: int, *, cubic: bool = False) -> Arr
     )
 
 
+def fitted(shape: tuple[int, ...], pixels: int) -> tuple[int, int]:
+    """The same shape with at most about so many pixels."""
+    scale = min(1, (pixels / (shape[0] * shape[1])) ** 0.5)
+    return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
+
+
 def thinned(image: Array, count: int) -> Array:
     """About `count` of the pixels, on a grid."""
     step = max(1, round((image.shape[0] * image.shape[1] / count) ** 0.5))

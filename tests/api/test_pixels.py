@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from glowhdr.errors import OptionError
-from glowhdr_api.pixels import Window, code_table, pack
+from glowhdr_api.layers import code_table, pack
+from glowhdr_api.routes.pixels import Window
 from tests.pictures import encode, sunset
 from tests.service import serving
 

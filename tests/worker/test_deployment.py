@@ -30,12 +30,22 @@ def fleet(tmp_path_factory):
             "GLOWHDR_SHUTDOWN_SECONDS": 0.2,
             "GLOWHDR_RENDER_PROCESSES": 1,
         }
-        worker = Command(folder, "worker", env=env | {"GLOWHDR_DATA_DIR": folder / "unused"})
-        stack.callback(worker.stop)
+
+        def start_worker():
+            worker = Command(folder, "worker", env=env | {"GLOWHDR_DATA_DIR": folder / "unused"})
+            stack.callback(worker.stop)
+            return worker
+
+        worker = start_worker()
         gateway = stack.enter_context(Service(folder, "gateway", env=env))
         worker.wait_until_ready()
         yield SimpleNamespace(
-            gateway=gateway, worker=worker, redis=redis, postgresql=postgresql, env=env
+            gateway=gateway,
+            worker=worker,
+            redis=redis,
+            postgresql=postgresql,
+            env=env,
+            start_worker=start_worker,
         )
 
 
@@ -118,6 +128,7 @@ def test_sigterm_hands_back_the_running_job_and_a_stuck_one_is_killed_at_its_lim
         until(lambda: gateway.get(job)["status"] != "queued")
         worker.job_processes("slow")[0].suspend()
         assert gateway.finish(job, seconds=25)["error"]["type"].endswith(":time-limit")
+    fleet.worker = fleet.start_worker().wait_until_ready()
 
 
 def test_logs_hold_no_password(fleet):

@@ -18,9 +18,9 @@ from starlette.concurrency import iterate_in_threadpool
 from glowhdr.errors import GlowHDRError, OptionError
 from glowhdr.options import ExportOptions, FormatName
 from glowhdr_api.context import Context, Owner, Services, check_candidate
+from glowhdr_api.drawing import draw_file, draw_preview
 from glowhdr_api.names import result_name
 from glowhdr_api.problems import ProblemError, problems
-from glowhdr_api.rendering import draw_file, draw_preview
 from glowhdr_api.routes.downloads import Export
 from glowhdr_api.routes.jobs import split_commas
 from glowhdr_api.sending import Rendition, attachment, binary

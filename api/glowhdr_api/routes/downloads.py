@@ -7,9 +7,9 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from glowhdr.export import FORMATS
 from glowhdr.options import ExportOptions, FormatName
 from glowhdr_api.context import CandidateIndex, OwnJob
+from glowhdr_api.drawing import draw_file, draw_preview
 from glowhdr_api.names import result_name
 from glowhdr_api.problems import problems
-from glowhdr_api.rendering import draw_file, draw_preview
 from glowhdr_api.sending import binary, send_rendered
 
 router = APIRouter(tags=["Results"], responses=problems(404, 409, 410, 416, 429, 507))

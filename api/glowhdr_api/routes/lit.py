@@ -1,6 +1,5 @@
 """Objects in the light of a panorama's candidate."""
 
-from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -8,13 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from glowhdr.errors import OptionError
 from glowhdr_api.context import CandidateIndex, OwnJob
+from glowhdr_api.drawing import draw_spheres
 from glowhdr_api.problems import problems
-from glowhdr_api.rendering import Inputs
 from glowhdr_api.sending import send_rendered
 
 router = APIRouter(tags=["Results"])
-
-_WIDEST = 2048  # No gain map is finer, so a sun keeps its energy.
 
 
 class Spheres(BaseModel):
@@ -22,17 +19,6 @@ class Spheres(BaseModel):
 
     size: int = Field(192, ge=16, le=512, description="Of each sphere, in pixels.")
     strength: float = Field(1, ge=0, le=2, description="0 gives the light of the photo as it was.")
-
-
-def draw(inputs: Inputs, target: Path, k: int, view: Spheres) -> None:
-    from glowhdr.evaluation.pictures import encoded, sphere_exposure, sphere_row
-    from glowhdr.lighting import THREE_MATERIALS, lit_sphere
-
-    candidate = inputs.candidate(k)
-    ev = sphere_exposure(lit_sphere(candidate.radiance(width=_WIDEST), "diffuse", 64))
-    light = candidate.radiance(width=_WIDEST, strength=view.strength, keep=inputs.keep())
-    spheres = (lit_sphere(light, material, view.size) for material in THREE_MATERIALS)
-    target.write_bytes(encoded(sphere_row(spheres, ev), "PNG"))
 
 
 @router.get(
@@ -50,4 +36,6 @@ async def lit_spheres(
     """
     if abs(job.width / job.height - 2) >= 0.01:
         raise OptionError("Only a panorama, twice as wide as it is high, can light a sphere.")
-    return await send_rendered(request, job, draw, k, view, media_type="image/png")
+    return await send_rendered(
+        request, job, draw_spheres, k, view.size, view.strength, media_type="image/png"
+    )

@@ -8,8 +8,8 @@ from starlette.concurrency import run_in_threadpool
 from glowhdr.errors import DamagedFileError, InputError, TooLargeError
 from glowhdr_api.context import Context, OwnJob, Services
 from glowhdr_api.guard import max_mask_bytes
+from glowhdr_api.inspection import mask_as_png
 from glowhdr_api.problems import ProblemError, problems
-from glowhdr_api.rendering import mask_as_png
 from glowhdr_api.sending import binary, not_modified, validators
 from glowhdr_api.views import JobView
 from glowhdr_jobs.job import Job

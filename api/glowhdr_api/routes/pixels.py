@@ -1,38 +1,20 @@
-"""Real HDR values for a viewer: the photo once, and each candidate as what it changes.
+"""Real HDR values for a viewer: the photo once, and each candidate as what it changes."""
 
-A change is zero wherever nothing was rebuilt and smooth elsewhere, so it packs to a small part of
-the photo's size, and a viewer can apply any exposure, strength or mask by itself.
-"""
-
-import struct
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from glowhdr.errors import OptionError
-from glowhdr.options import Response as CameraResponse
 from glowhdr_api.context import CandidateIndex, OwnJob
+from glowhdr_api.layers import Layer, Region, draw_layer
 from glowhdr_api.problems import problems
-from glowhdr_api.rendering import Inputs
 from glowhdr_api.sending import send_rendered
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 router = APIRouter(tags=["Results"])
 
 MEDIA_TYPE = "application/octet-stream"
-PACKING_VERSION = 1
-CODES_PER_STOP = 100
-TOE = 1 / 32  # codes are logarithmic above this value, and linear through zero below it
 MAX_PIXELS = 4096 * 4096
-
-Region = tuple[int, int, int, int]
 
 
 class Window(BaseModel):
@@ -65,66 +47,9 @@ class Window(BaseModel):
         return width, (x, y, w, h)
 
 
-@cache
-def code_table() -> "NDArray[np.int16]":
-    """The code of every half float, by its bits."""
-    import numpy as np
-
-    values = np.arange(2**16, dtype=np.uint16).view(np.float16)
-    finite = np.nan_to_num(values).astype(np.float64)
-    codes: NDArray[np.int16] = np.rint(
-        np.arcsinh(finite / TOE) * CODES_PER_STOP / np.log(2)
-    ).astype(np.int16)
-    return codes
-
-
-def pack(codes: "NDArray[np.int16]") -> bytes:
-    """Codes [height, width, 3] in the layout that `photo_pixels` describes."""
-    import imagecodecs
-    import numpy as np
-
-    height, width, _ = codes.shape
-    red, green, blue = np.moveaxis(codes, 2, 0)
-    planes = np.stack([green, red - green, blue - green]).ravel()
-    steps = np.diff(planes, prepend=np.int16(0))
-    folded = ((steps << 1) ^ (steps >> 15)).view(np.uint16)
-    low, high = folded.astype(np.uint8), (folded >> 8).astype(np.uint8)
-    body = b"".join([struct.pack("<3I", PACKING_VERSION, width, height), low.data, high.data])
-    return bytes(imagecodecs.deflate_encode(body, level=1))
-
-
-@dataclass(frozen=True)
-class Layer:
-    """All that decides an answer's bytes, besides the job. Its ETag is made from this."""
-
-    candidate: int | None
-    width: int
-    region: Region
-    response: CameraResponse
-    packing: int = PACKING_VERSION
-
-
-def draw(inputs: Inputs, target: Path, layer: Layer) -> None:
-    import numpy as np
-
-    from glowhdr.gainmap import GainMap, Provenance
-    from glowhdr.result import Candidate
-
-    def codes_of(candidate: Candidate) -> "NDArray[np.int16]":
-        radiance = candidate.radiance(width=layer.width, region=layer.region, dtype=np.float16)
-        return code_table().take(radiance.view(np.uint16))
-
-    # No gain, but the job's response: what any of its candidates gives at strength 0.
-    blank = GainMap(np.zeros((1, 1, 3), np.float16), Provenance("", "", "", 0, 0, layer.response))
-    codes = codes_of(Candidate(inputs.photo(), blank))
-    if layer.candidate is not None:
-        codes = codes_of(inputs.candidate(layer.candidate)) - codes
-    target.write_bytes(pack(codes))
-
-
 async def send(request: Request, job: OwnJob, k: int | None, window: Window) -> Response:
     layer = Layer(k, *window.within(job.width, job.height), job.options["response"])
-    return await send_rendered(request, job, draw, layer, media_type=MEDIA_TYPE, masked=False)
+    return await send_rendered(request, job, draw_layer, layer, media_type=MEDIA_TYPE, masked=False)
 
 
 PACKED = {200: {"description": "Packed codes.", "content": {MEDIA_TYPE: {}}}}

@@ -17,9 +17,9 @@ from glowhdr.errors import DamagedFileError, OptionError
 from glowhdr.methods import METHODS, settle
 from glowhdr.options import Options
 from glowhdr_api.context import Context, Owner, OwnJob, Services, services_of, wait_seconds
+from glowhdr_api.inspection import inspect
 from glowhdr_api.names import upload_name
 from glowhdr_api.problems import ProblemError, problems
-from glowhdr_api.rendering import inspect
 from glowhdr_api.routes.jobs import PREFER, job_after_wait
 from glowhdr_api.routes.masks import checked_mask
 from glowhdr_api.views import JobView, job_url

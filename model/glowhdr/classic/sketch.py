@@ -6,7 +6,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from glowhdr.arrays import Array, in_parallel, resize, shrink, spans, to_8_bits
+from glowhdr.arrays import Array, fitted, in_parallel, resize, shrink, spans, to_8_bits
 from glowhdr.compose import response_curves
 from glowhdr.expansion import LEVELS, Expansion, luminance_of
 from glowhdr.options import Response
@@ -66,9 +66,3 @@ class Sketch:
         expanded = luminance * np.exp2(Expansion(curves, maps, 0).stops(luminance, planes))
         peak = max(1, expanded.max(), curves[0, -1] * self.brightest)
         return Expansion(curves, maps, round(float(np.log2(peak)), 2))
-
-
-def fitted(shape: tuple[int, ...], pixels: int) -> tuple[int, int]:
-    """The same shape with at most about so many pixels."""
-    scale = min(1, (pixels / (shape[0] * shape[1])) ** 0.5)
-    return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))

@@ -15,7 +15,7 @@ from glowhdr.errors import InputError
 from glowhdr.evaluation import metrics, pictures
 from glowhdr.evaluation.contenders import Contender
 from glowhdr.evaluation.shots import Shot
-from glowhdr.files import whole_file
+from glowhdr.files import write_whole
 
 TRUTH = "truth"
 _STRIP_HEIGHT = metrics.SPHERE_SIZE
@@ -47,14 +47,10 @@ class Ledger:
         self._marks.mkdir(parents=True, exist_ok=True)
         self.photos.mkdir(exist_ok=True)
 
-    def write(self, path: Path, data: bytes) -> None:
-        with whole_file(path, overwrite=True) as partial:
-            partial.write_bytes(data)
-
     def mark(self, key: object, make: Callable[[], Mark], redo: bool) -> Mark:
         path = self._marks / f"{hashlib.sha256(repr(key).encode()).hexdigest()}.json"
         if redo or not path.exists():
-            self.write(path, make().model_dump_json().encode())
+            write_whole(path, make().model_dump_json().encode())
         return Mark.model_validate_json(path.read_bytes())
 
 

@@ -12,8 +12,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from glowhdr.arrays import Array, channel_max, shrink
-from glowhdr.classic.sketch import fitted
+from glowhdr.arrays import Array, channel_max, fitted, shrink
 from glowhdr.errors import InputError
 from glowhdr.hdr_files import HDR_SUFFIXES, read_hdr
 from glowhdr.primaries import LUMA

@@ -3,16 +3,12 @@
 from pathlib import Path
 
 import numpy as np
-import OpenEXR
 from PIL.ExifTags import Base
 
-from glowhdr.arrays import THREADS
 from glowhdr.compose import Composite
 from glowhdr.export.credits import SOFTWARE, Credits
+from glowhdr.hdr_files import write_exr
 from glowhdr.options import ExportOptions
-from glowhdr.primaries import REC709
-
-OpenEXR.set_global_thread_count(THREADS)
 
 # OpenEXR's standard attributes, and two of our own for which it has none.
 _TEXTS = {
@@ -34,17 +30,7 @@ _NUMBERS = {
 
 
 def write(composite: Composite, credits: Credits, options: ExportOptions, path: Path) -> None:
-    header = {
-        "type": OpenEXR.scanlineimage,
-        "compression": OpenEXR.DWAA_COMPRESSION if options.lossy else OpenEXR.PIZ_COMPRESSION,
-        "chromaticities": REC709,
-        **_attributes(credits),
-    }
-    pixels = composite.premultiplied(np.float16)
-    channels = {"RGBA"[: pixels.shape[2]]: pixels}
-    # Through a Python file, a full disk is an OSError like any other.
-    with path.open("wb") as file:
-        OpenEXR.File(header, channels).write(file)
+    write_exr(path, composite.premultiplied(np.float16), options.lossy, **_attributes(credits))
 
 
 def _attributes(credits: Credits) -> dict[str, object]:

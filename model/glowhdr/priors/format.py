@@ -1,7 +1,6 @@
 """A prior's file: safetensors, with a JSON description under the metadata key `glowhdr`."""
 
 import json
-import os
 import zlib
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -14,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from glowhdr.errors import PriorError
+from glowhdr.files import write_whole
 from glowhdr.priors.architecture import Architecture
 
 FORMAT_VERSION = 1
@@ -32,16 +32,6 @@ def write_prior(path: Path, architecture: Architecture, tensors: Tensors) -> Non
         "crc32": _checksum(halves),
     }
     write_whole(path, save(halves, {"glowhdr": json.dumps(description)}))
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """A reader sees the old file or the new one, even after a kill."""
-    partial = path.with_name(f".{path.name}.part")
-    with partial.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
 
 
 def read_prior(path: Path) -> tuple[Architecture, Tensors]:
