@@ -47,6 +47,10 @@ class ProcessPool:
         return all(slot.started.done() for slot in self._slots)
 
     @property
+    def idle(self) -> bool:
+        return not any(slot.busy for slot in self._slots)
+
+    @property
     def waiting(self) -> int:
         return len(self._waiting)
 

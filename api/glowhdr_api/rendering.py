@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -80,17 +81,29 @@ class Inputs:
 
 def render(draw: Callable[..., None], inputs: Inputs, target: Path, args: Sequence[object]) -> None:
     """Have `draw(inputs, path, *args)` write the target, which appears whole or not at all."""
-    _held.timer.cancel()
-    if _held.timer.is_alive():
-        _held.timer.join()
-    if _held.job_id != inputs.job.id:
-        _held.forget()
-        _held.job_id = inputs.job.id
-    try:
+    with _holding(inputs.job):
         if not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
             with whole_file(target, overwrite=True) as partial:
                 draw(inputs, partial, *args)
+
+
+def read_ahead(inputs: Inputs) -> None:
+    """Do the part of any rendering that needs no candidate."""
+    with _holding(inputs.job):
+        inputs.photo().view()
+
+
+@contextmanager
+def _holding(job: Job) -> Iterator[None]:
+    _held.timer.cancel()
+    if _held.timer.is_alive():
+        _held.timer.join()
+    if _held.job_id != job.id:
+        _held.forget()
+        _held.job_id = job.id
+    try:
+        yield
     finally:
         _held.timer = threading.Timer(HOLD_SECONDS, _held.forget)
         _held.timer.daemon = True

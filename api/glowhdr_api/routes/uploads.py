@@ -1,5 +1,6 @@
 """Make a job, from an upload or from another job's photo."""
 
+import asyncio
 import hashlib
 import json
 from collections.abc import AsyncIterator, Callable
@@ -20,6 +21,7 @@ from glowhdr_api.context import Context, Owner, OwnJob, Services, services_of, w
 from glowhdr_api.inspection import inspect
 from glowhdr_api.names import upload_name
 from glowhdr_api.problems import ProblemError, problems
+from glowhdr_api.rendering import Inputs, read_ahead
 from glowhdr_api.routes.jobs import PREFER, job_after_wait
 from glowhdr_api.routes.masks import checked_mask
 from glowhdr_api.views import JobView, job_url
@@ -239,7 +241,18 @@ def _enqueue(
 async def _accepted(request: Request, response: Response, job: Job) -> JobView:
     response.headers["Location"] = job_url(job.id)
     if seconds := wait_seconds(request):
+        services = services_of(request)
+        reading = asyncio.create_task(_read_ahead(services, job))
         # The job is accepted, so the caller must learn its id whatever happens while waiting.
         with suppress(UnavailableError, ProblemError):
-            job = await job_after_wait(services_of(request), job.id, job.owner, seconds)
+            job = await job_after_wait(services, job.id, job.owner, seconds)
+        reading.cancel()  # only the waiting for it
     return JobView.of(job)
+
+
+async def _read_ahead(services: Services, job: Job) -> None:
+    """A caller who waits for a job will download next. Any error will meet that download too."""
+    if services.renderers.idle and not job.ended:
+        with suppress(Exception):
+            inputs = Inputs(services.settings, job, None)
+            await services.renderers.run(read_ahead, inputs, topic=job.id)
