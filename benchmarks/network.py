@@ -1,7 +1,8 @@
 """Time the guided network alone: python benchmarks/network.py
 
 It runs on GLOWHDR_DEVICE. The last column is its arithmetic rate as a share of the rate of one
-large float32 matrix product on the same device, which is about the hardware's limit.
+large matrix product on the same device and at the same precision, which is about the hardware's
+limit.
 """
 
 import time
@@ -12,7 +13,7 @@ import numpy as np
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from glowhdr.networks.device import pick_device
+from glowhdr.networks.device import mixed_precision, pick_device
 from glowhdr.networks.guided import draw_stops
 from glowhdr.networks.load import load_generator
 from glowhdr.priors.catalog import find_prior
@@ -36,6 +37,8 @@ def main() -> None:
     device = pick_device(settings.device)
     generator = load_generator(find_prior("guided", "guided", settings), device)
     matrix = torch.ones(2048, 2048, device=device)
+    with mixed_precision(device):
+        matrix = matrix @ matrix  # now of the type that the network computes in
     _, limit = measure(lambda: (matrix @ matrix)[0, 0].item())
     print(f"{device}, {torch.get_num_threads()} threads, matrix product {limit / 1e9:.0f} GFLOP/s")
     for height, width, candidates in ((256, 384, 1), (256, 384, 4), (256, 384, 8), (512, 768, 1)):
