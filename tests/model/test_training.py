@@ -104,6 +104,16 @@ def test_a_run_that_only_gets_worse_keeps_the_prior_it_started_from(plan, tmp_pa
     assert plan.out.read_bytes() == start.read_bytes()
 
 
+def test_a_run_that_was_examined_otherwise_picks_its_best_afresh(plan):
+    plan = replace(with_recipe(plan, kind="guided", realism=0), steps=2)
+    train(plan)
+    standing = {"step": 2, "seconds": 1, "best_error": 0.0, "best_step": 1}
+    about = json.dumps({"format": 1, "standing": standing, "setup": {}})
+    tensors = {name: tensor.clone() for name, tensor in checkpoint(plan).items()}
+    save_file(tensors, plan.folder / "checkpoint.safetensors", {"glowhdr": about})
+    assert train(replace(plan, steps=4)).best_step >= 2
+
+
 def test_a_time_budget_ends_the_run(plan):
     standing = train(replace(plan, steps=None, minutes=0.01))
     assert standing.seconds >= 0.6

@@ -40,6 +40,7 @@ class Lesson(ABC):
     longest_gradient: ClassVar[float]
     patch: ClassVar[int]  # pixels for each of the discriminator's verdicts
     exam_pictures: ClassVar[int] = 64
+    exam_version: ClassVar[int] = 1  # Raise it when the same weights would get another error.
     adversary: Adversary | None = None
 
     def __init__(self, plan: Plan, team: Team, generator: Generator, side: int) -> None:

@@ -107,3 +107,4 @@ class Standing:
     seconds: float = 0
     best_error: float | None = None  # on the held-out pictures, of the weights in the prior's file
     best_step: int = 0
+    exam_version: int = 1  # of the exam that gave that error

@@ -71,6 +71,8 @@ class Run:
         if resuming:
             load_checkpoint(self.checkpoint, self.learner.parts)
             watcher.tell(f"Resuming at step {self.standing.step}.")
+        if self.standing.exam_version != (version := self.learner.lesson.exam_version):
+            self.standing.best_error, self.standing.exam_version = None, version
         self.shelf = Shelf(plan.folder / "pictures", self.learner.side)
         team.agree(0)  # everyone has seen the files as they were
         if team.leads:
