@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from glowhdr.export import FORMATS
-from tests.pictures import dim, encode
+from tests.pictures import dim, encode, sunset
 from tests.service import problem, read_exr
 
 
@@ -141,3 +141,14 @@ def test_a_job_whose_files_are_lost_spoils_only_its_own_download(service, job):
     query = {"ids": [lost["id"], job["id"]], "format": "preview"}
     archive = zipfile.ZipFile(io.BytesIO(service.http.get("/v1/archive", params=query).content))
     assert archive.namelist() == ["lost.preview.jpg.error.txt", "dusk.preview.jpg"]
+
+
+def test_a_photo_that_was_read_ahead_renders_the_same_and_a_broken_one_fails_its_job(service):
+    photo, waiting = encode(sunset(96, 64), "png"), {"Prefer": "wait=60"}
+    broken = photo[:100] + bytes(200) + photo[300:]
+    assert service.submit(broken, headers=waiting)["error"]["type"].endswith(":damaged-file")
+    ahead = service.submit(photo, headers=waiting, candidates=1)
+    file = service.http.get(url(ahead)).content
+    assert (
+        file == service.http.get(url(service.finish(service.submit(photo, candidates=1)))).content
+    )
