@@ -21,11 +21,9 @@ from glowhdr.arrays import Array, resize
 from glowhdr.hdr_files import read_hdr
 from glowhdr.methods import resolve_prior, sun
 from glowhdr.methods.clues import GRID, clues, rays
+from glowhdr.methods.glowgan import rebuilder
 from glowhdr.methods.panorama import closed_maps, on_grid
-from glowhdr.methods.survey import Survey, survey_of
-from glowhdr.methods.working import lift, working_picture
-from glowhdr.networks.guided import draw_stops
-from glowhdr.networks.load import load_generator
+from glowhdr.methods.survey import survey_of
 from glowhdr.options import Options
 from glowhdr.photo.read import read_photo
 from glowhdr.primaries import LUMA
@@ -46,13 +44,6 @@ class Shots(NamedTuple):
     parts: Tensor
 
 
-def likeliest(survey: Survey, size: tuple[int, int] | None) -> list[Array]:
-    prior = resolve_prior(Options(), LibrarySettings())
-    picture = working_picture(survey, size)
-    stops = draw_stops(load_generator(prior, torch.device("cpu")), picture, 1, 0)
-    return lift(survey, picture, stops)
-
-
 def photograph(truth: Array, random: np.random.Generator) -> Array:
     beta, gamma = random.normal([0.6, 0.9], 0.1)
     light = np.linspace(0, 1, 4096)
@@ -62,6 +53,8 @@ def photograph(truth: Array, random: np.random.Generator) -> Array:
 
 
 def shoot(folder: Path) -> Iterator[tuple[object, ...]]:
+    options, settings = Options(candidates=1), LibrarySettings()
+    likeliest = rebuilder(options, resolve_prior(options, settings), settings, lambda _: None)
     random = np.random.default_rng(0)
     directions, areas = rays(*GRID)
     normals = random.normal(size=(3, 32))

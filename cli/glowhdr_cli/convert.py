@@ -1,5 +1,6 @@
 """`glowhdr convert`: photos to HDR files, with no server."""
 
+import gc
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
@@ -35,6 +36,7 @@ def command(
     Results are linear light with Rec.709 primaries, and 1.0 is the photo's white. What is above it
     is invented, not measured. The exit status is 1 if any photo failed.
     """
+    gc.set_threshold(100_000)  # or the collector walks torch's objects again and again at import
     options = Options.parse(fields_of(Options, flags))
     export = ExportOptions.parse(fields_of(ExportOptions, flags))
     batch = planned(photos, out, format_name, options)

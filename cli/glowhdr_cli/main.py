@@ -58,6 +58,5 @@ class LazyGroup(click.Group):
 @click.version_option(package_name="glowhdr")
 def main() -> None:
     """Give overexposed photos their highlights back."""
-    # The collector would spend a third of a second on torch's objects at import, and again at exit.
-    gc.set_threshold(100_000)
+    # At exit, the collector would spend a third of a second on torch's objects.
     atexit.register(gc.freeze)

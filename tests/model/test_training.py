@@ -190,7 +190,7 @@ def test_training_shots_are_clipped_where_light_was_lost_and_exams_are_held_out(
     photo, lost, at_least = shoot(sources(training, 0.25), 16, 64, Dice(CPU, 0))
     assert lost.isfinite().all()
     assert (lost.amax([1, 2, 3]) > 0).all()
-    assert photo[lost > 0].min() > 0.94
+    assert photo[lost > 0].min() > 0.975
     assert at_least.flatten(1).any(1).sum() <= 12
 
 

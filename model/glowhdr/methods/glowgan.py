@@ -4,7 +4,7 @@ import numpy as np
 
 from glowhdr.arrays import Array
 from glowhdr.methods import Progress, resolve_prior
-from glowhdr.methods.panorama import rebuild_frame
+from glowhdr.methods.panorama import Rebuild, rebuild_frame
 from glowhdr.methods.survey import Survey
 from glowhdr.methods.working import lift, working_picture
 from glowhdr.networks.device import pick_device
@@ -19,6 +19,12 @@ from glowhdr.settings import LibrarySettings
 def rebuild(
     photo: Photo, options: Options, prior: PriorFile, settings: LibrarySettings, progress: Progress
 ) -> list[Array]:
+    return rebuild_frame(photo, options.panorama, rebuilder(options, prior, settings, progress))
+
+
+def rebuilder(
+    options: Options, prior: PriorFile, settings: LibrarySettings, progress: Progress
+) -> Rebuild:
     generator = load_generator(prior, pick_device(settings.device))
 
     def rebuild_survey(survey: Survey, size: tuple[int, int] | None) -> list[Array]:
@@ -28,7 +34,7 @@ def rebuild(
         progress(0.9)
         return lift(survey, picture, stops)
 
-    return rebuild_frame(photo, options.panorama, rebuild_survey)
+    return rebuild_survey
 
 
 def warm_up(settings: LibrarySettings) -> str:

@@ -9,10 +9,8 @@ from glowhdr.photo.read import Source, read_photo
 
 def read_mask(source: Source) -> Array:
     """uint8 [h, w], 255 where the photo is kept: where the picture is white and opaque."""
-    if isinstance(source, np.ndarray):
-        source = source.astype(np.uint8) * 255 if source.dtype == bool else source
-        if source.dtype == np.uint8 and source.ndim == 2 and source.size:
-            return np.ascontiguousarray(source)
+    if isinstance(source, np.ndarray) and source.dtype == bool:
+        source = source.astype(np.uint8) * 255
     picture = read_photo(source)
     full = np.iinfo(picture.pixels.dtype).max
     mask = cv2.convertScaleAbs(channel_max(picture.pixels), alpha=255 / full)
