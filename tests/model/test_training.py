@@ -190,7 +190,10 @@ def test_training_shots_are_clipped_where_light_was_lost_and_exams_are_held_out(
     photo, lost, at_least = shoot(sources(training, 0.25), 16, 64, Dice(CPU, 0))
     assert lost.isfinite().all()
     assert (lost.amax([1, 2, 3]) > 0).all()
-    assert photo[lost > 0].min() > 0.975
+    # JPEG pulls some clipped values well under white, and leaves the other shots alone.
+    darkest = torch.where(lost > 0, photo, 1).amin([1, 2, 3])
+    assert 4 <= (darkest > 0.975).sum() < 16
+    assert photo[lost > 0].mean() > 0.98
     assert at_least.flatten(1).any(1).sum() <= 12
 
 

@@ -24,7 +24,7 @@ LIGHT_WEIGHT = 0.15
 class GuidedLesson(Lesson):
     momentum, mapping_share, final_share, longest_gradient, patch = 0.8, 1.0, 0.05, 10.0, 16
     exam_pictures = 200  # A few suns decide a smaller exam.
-    exam_version = 2
+    exam_version = 3
 
     def __init__(self, plan: Plan, team: Team, generator: Generator, side: int) -> None:
         super().__init__(plan, team, generator, side)

@@ -1,8 +1,11 @@
 """Cameras as users have them: from a scene's light to an 8-bit photo, and back."""
 
+from io import BytesIO
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
 
 from glowhdr.networks.camera import BETA, GAMMA, SPREAD, inverse_response, response
@@ -10,6 +13,8 @@ from glowhdr.training.dice import Dice
 
 # Up to this value a photo is taken at its word. What a shoulder squeezed in above it is lost.
 _KNEE = 0.975
+# In a small JPEG, ringing and bled colour make a strong light look barely clipped.
+JPEG_SHARE = 0.45
 
 
 class Curve(NamedTuple):
@@ -26,7 +31,7 @@ class Curve(NamedTuple):
 
 
 def photograph(radiance: Tensor, is_soft: Tensor, dice: Dice) -> tuple[Tensor, Tensor]:
-    """The photo, with a little noise and in 8-bit steps, and each channel's lost stops."""
+    """The photo, in 8-bit steps and often a JPEG, and each channel's lost stops."""
     count = len(radiance)
     curve = Curve.random(is_soft * dice.uniform(count, 0.35, 1), dice)
     # Such cameras also fade a bright colour to white.
@@ -38,8 +43,17 @@ def photograph(radiance: Tensor, is_soft: Tensor, dice: Dice) -> tuple[Tensor, T
     photo, white = torch.where(is_srgb, srgb_encode(radiance), photo), white.masked_fill(is_srgb, 1)
     # Noise that also darkens, since a compressed photo's white is seldom quite 255.
     noise = dice.normal(*photo.shape) - dice.uniform(count, 0, 2)
-    photo = (photo * 255 + noise * dice.uniform(count, -1, 1).relu()).round().clamp(0, 255) / 255
-    return photo, (radiance / white).clamp(min=1).log2()
+    codes = (photo * 255 + noise * dice.uniform(count, -1, 1).relu()).round().clamp(0, 255)
+    return _some_as_jpeg(codes, dice) / 255, (radiance / white).clamp(min=1).log2()
+
+
+def _some_as_jpeg(codes: Tensor, dice: Dice) -> Tensor:
+    pictures = codes.byte().movedim(1, 3).cpu().numpy()
+    for index in np.flatnonzero(dice.host.random(len(codes)) < JPEG_SHARE):
+        file = BytesIO()
+        Image.fromarray(pictures[index]).save(file, "JPEG", quality=int(dice.host.integers(78, 98)))
+        pictures[index] = Image.open(file)
+    return torch.from_numpy(pictures).to(codes.device).movedim(3, 1)
 
 
 def srgb_encode(light: Tensor) -> Tensor:
