@@ -64,4 +64,5 @@ def test_no_gain_map_can_break_the_promises(source, stops, strength):
 @settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(photos())
 def test_the_default_method_keeps_the_promises(source):
-    check_promises(source, glowhdr.reconstruct(source, candidates=1)[0].radiance())
+    for candidate in glowhdr.reconstruct(source, candidates=2):
+        check_promises(source, candidate.radiance())
