@@ -61,7 +61,7 @@ METHODS: dict[str, Method] = {
         ),
         Method(
             "inversion",
-            "Fits a generator to the photo, step by step. Slow, with more structure in skies.",
+            "Fits a generator to the photo, step by step. Slow, and meant for blown skies.",
             (*_COMMON, "latent_steps", "tuning_steps", "anchor", "panorama"),
             "unguided",
             "landscapes",
