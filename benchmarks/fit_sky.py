@@ -15,6 +15,7 @@ from torch import Tensor
 
 from benchmarks.sky_labels import CPU, SIDE, Labelled, label
 from glowhdr.networks.device import mixed_precision
+from glowhdr.networks.layers import randomise_weights
 from glowhdr.networks.sky import SURE, WEIGHTS_FILE, SkyFinder
 from glowhdr.training import framing
 from glowhdr.training.dice import Dice
@@ -39,11 +40,8 @@ def shoot(pool: Labelled, chances: Tensor, count: int, dice: Dice) -> tuple[Tens
 
 
 def train(pools: tuple[Labelled, ...]) -> SkyFinder:
-    torch.manual_seed(0)
     finder = SkyFinder()
-    for name, weight in finder.named_parameters():
-        if name.endswith("weight"):
-            torch.nn.init.normal_(weight)
+    randomise_weights(finder, seed=0)
     optimizer = torch.optim.AdamW(finder.parameters(), RATE, (0.9, 0.99), weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, STEPS, pct_start=0.05)
     chances = [

@@ -16,6 +16,7 @@ from glowhdr.arrays import (
     channel_max,
     channel_min,
     from_half,
+    in_parallel,
     resize,
     smoothstep,
     to_half,
@@ -47,24 +48,29 @@ class Expanses:
         calm = np.maximum(self.sky, _WALL_CALM * self.wall)[..., None]
         return np.concatenate([stops[:1], stops[1:] + (smooth - stops[1:]) * calm])
 
-    def clouded(self, gain_map: Array, seed: tuple[int, int]) -> Array:
+    def clouded(self, gain_maps: list[Array], seed: int) -> list[Array]:
+        """The candidates' gain maps, with other clouds in each free draw."""
         by_row = (self.sky * self.white).mean(1)
         if not by_row.any():
-            return gain_map
+            return gain_maps
         skyline = np.searchsorted(by_row.cumsum(), 0.99 * by_row.sum()) / len(by_row)
-        height, width = gain_map.shape[:2]
+        height, width = gain_maps[0].shape[:2]
         # The true horizon hides behind the skyline, and is seldom high in the frame.
         horizon = max(float(skyline) + 0.04, 0.55) * height
         sky = resize(self.sky, height, width)
         rows = int(np.flatnonzero(sky.any(1))[-1]) + 1
         span = 1.2 * (height * width) ** 0.5
-        clouds = paint_clouds(rows, width, span, horizon, np.random.default_rng(seed))
-        # They fade out toward sky that is not blown, and into a sun's glare.
-        stops = from_half(gain_map[:rows])
-        level = channel_min(stops)
-        contrast = (level / _FULL_CONTRAST).clip(0, 1) * (1 - 0.8 * smoothstep(level, 2.5, 5))
-        stops += clouds * (sky[:rows] * contrast)[..., None]
-        return np.concatenate([to_half(stops.clip(0, MOST_STOPS)), gain_map[rows:]])
+
+        def paint(k: int) -> Array:
+            clouds = paint_clouds(rows, width, span, horizon, np.random.default_rng((seed, k)))
+            # They fade out toward sky that is not blown, and into a sun's glare.
+            stops = from_half(gain_maps[k][:rows])
+            level = channel_min(stops)
+            contrast = (level / _FULL_CONTRAST).clip(0, 1) * (1 - 0.8 * smoothstep(level, 2.5, 5))
+            stops += clouds * (sky[:rows] * contrast)[..., None]
+            return np.concatenate([to_half(stops.clip(0, MOST_STOPS)), gain_maps[k][rows:]])
+
+        return [gain_maps[0], *in_parallel(paint, range(1, len(gain_maps)))]
 
 
 def find_expanses(survey: Survey, picture: Array, device: torch.device) -> Expanses | None:

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from glowhdr.arrays import Array, in_parallel
+from glowhdr.arrays import Array
 from glowhdr.methods import Progress, resolve_prior
 from glowhdr.methods.expanses import find_expanses
 from glowhdr.methods.panorama import Rebuild, rebuild_frame
@@ -48,9 +48,10 @@ def _lift_flat(
 ) -> list[Array]:
     """With the sun and the clouds, which are too fine for the network to draw."""
     wide = find_expanses(survey, picture, device) if len(stops) > 1 else None
-    maps = lift(survey, picture, wide.calmed(stops) if wide else stops)
     if wide:
-        maps[1:] = in_parallel(lambda k: wide.clouded(maps[k], (seed, k)), range(1, len(maps)))
+        maps = wide.clouded(lift(survey, picture, wide.calmed(stops)), seed)
+    else:
+        maps = lift(survey, picture, stops)
     sun = find_sun(survey, picture, stops[0], device)
     return [sun.added_to(gain_map) for gain_map in maps] if sun else maps
 

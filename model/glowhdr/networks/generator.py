@@ -11,7 +11,15 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from glowhdr.networks.guide import Guidance, Guide
-from glowhdr.networks.layers import GAIN, SLOPE, Dense, StyleConv, channels_last, upsample
+from glowhdr.networks.layers import (
+    GAIN,
+    SLOPE,
+    Dense,
+    StyleConv,
+    channels_last,
+    randomise_weights,
+    upsample,
+)
 from glowhdr.priors.architecture import Architecture
 
 
@@ -71,14 +79,9 @@ class Generator(nn.Module):
     def device(self) -> torch.device:
         return self.rgb_bias.device
 
-    @torch.no_grad()
     def randomise(self, seed: int) -> "Generator":
         """Give it the weights that training from nothing starts with."""
-        rng = torch.Generator().manual_seed(seed)
-        for name, weight in self.named_parameters():
-            if not name.endswith("bias"):
-                spread = 0.2 if name.endswith("rgb") else 1
-                weight.copy_(torch.randn(weight.shape, generator=rng) * spread)
+        randomise_weights(self, seed)
         return self
 
     def draw(self, seeds: Sequence[Sequence[int]], height: int, width: int) -> Draw:

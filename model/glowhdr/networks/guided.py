@@ -60,8 +60,9 @@ def _free_picks(generator: Generator, seed: int) -> list[_Pick]:
 
 def _draw(generator: Generator, photo: Tensor, seed: int, picks: list[_Pick]) -> Tensor:
     draw = generator.draw([(seed, pick.number) for pick in picks], *photo.shape[2:])
-    z = draw.scaled(draw.z.new_tensor([pick.number > 0 for pick in picks])).z
-    noise = draw.scaled(draw.z.new_tensor([pick.noise for pick in picks])).noise
+    z = draw.z * draw.z.new_tensor([pick.number > 0 for pick in picks])[:, None]
+    strength = draw.z.new_tensor([pick.noise for pick in picks]).view(-1, 1, 1, 1)
+    noise = [level * strength for level in draw.noise]
     with mixed_precision(generator.device):
         stops: Tensor = generator(generator.styles(z), noise, generator.read(photo))
     return stops.clamp_(min=0)

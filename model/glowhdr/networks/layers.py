@@ -23,6 +23,16 @@ def channels_last(x: Tensor) -> Tensor:
     return x.contiguous(memory_format=torch.channels_last)
 
 
+@torch.no_grad()
+def randomise_weights(network: nn.Module, seed: int) -> None:
+    """For training from nothing. Never uses torch's global RNG."""
+    rng = torch.Generator().manual_seed(seed)
+    for name, weight in network.named_parameters():
+        if not name.endswith("bias"):
+            spread = 0.2 if name.endswith("rgb") else 1
+            weight.copy_(torch.randn(weight.shape, generator=rng) * spread)
+
+
 class Dense(nn.Module):
     def __init__(self, inputs: int, outputs: int, bias: float = 0, gain: float = 1) -> None:
         super().__init__()
